@@ -1,1 +1,129 @@
+//! Systems Manager documents, versions, shares, tags and associations, behind SSM's own HTTP protocol.
+//!
+//! It follows AWS's API model and public recordings of real calls, never what the handlers would like. Where no source
+//! settles a behaviour, [`Unverified`] has a switch for it. Time is Tokio's, so a test may pause it.
 
+mod associations;
+mod content;
+mod documents;
+mod error;
+mod faults;
+mod input;
+mod settings;
+mod sharing;
+mod store;
+mod tags;
+mod versions;
+mod wire;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use serde_json::Value;
+
+pub use error::ApiError;
+pub use faults::{Effect, Fault};
+pub use settings::{Settings, Unverified, WriteRate};
+pub use wire::{Reply, serve};
+
+use faults::{Faults, Throttle};
+use store::{Context, Store};
+
+/// Whose documents a call reaches.
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub struct Caller {
+    pub account: String,
+    pub region: String,
+}
+
+impl Default for Caller {
+    fn default() -> Self {
+        Self { account: "123456789012".into(), region: "us-east-1".into() }
+    }
+}
+
+/// A call that arrived over HTTP.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub caller: Caller,
+    pub action: String,
+    pub input: Value,
+    /// The code of the error that it was answered with.
+    pub error: Option<String>,
+}
+
+impl Call {
+    pub fn is_write(&self) -> bool {
+        !["Describe", "Get", "List"].iter().any(|verb| self.action.starts_with(verb))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Simulator(Arc<Mutex<World>>);
+
+#[derive(Default)]
+struct World {
+    settings: Settings,
+    stores: HashMap<Caller, Store>,
+    faults: Faults,
+    throttle: Throttle,
+    calls: Vec<Call>,
+}
+
+impl Simulator {
+    pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.world().settings);
+    }
+
+    /// Acts as somebody else in the account would: the call meets no fault and is not recorded.
+    pub fn call(&self, caller: &Caller, action: &str, input: Value) -> Result<Value, ApiError> {
+        self.world().run(caller, action, input)
+    }
+
+    pub fn inject(&self, fault: Fault) {
+        self.world().faults.0.push(fault);
+    }
+
+    pub fn clear_faults(&self) {
+        self.world().faults.0.clear();
+    }
+
+    /// The calls since the last time this was asked.
+    pub fn take_calls(&self) -> Vec<Call> {
+        std::mem::take(&mut self.world().calls)
+    }
+
+    fn world(&self) -> MutexGuard<'_, World> {
+        self.0.lock().expect("an earlier call panicked")
+    }
+}
+
+impl World {
+    fn run(&mut self, caller: &Caller, action: &str, input: Value) -> Result<Value, ApiError> {
+        let store = self.stores.entry(caller.clone()).or_default();
+        let context = Context { settings: &self.settings, caller };
+        let operation = match action {
+            "CreateDocument" => documents::create,
+            "DeleteDocument" => documents::delete,
+            "DescribeDocument" => documents::describe,
+            "GetDocument" => documents::get,
+            "ListDocuments" => documents::list,
+            "UpdateDocument" => versions::update,
+            "UpdateDocumentDefaultVersion" => versions::set_default,
+            "ListDocumentVersions" => versions::list,
+            "DescribeDocumentPermission" => sharing::describe,
+            "ModifyDocumentPermission" => sharing::modify,
+            "GetResourcePolicies" => sharing::get_policies,
+            "PutResourcePolicy" => sharing::put_policy,
+            "AddTagsToResource" => tags::add,
+            "RemoveTagsFromResource" => tags::remove,
+            "ListTagsForResource" => tags::list,
+            "CreateAssociation" => associations::create,
+            "DeleteAssociation" => associations::delete,
+            "ListAssociations" => associations::list,
+            _ => return Err(ApiError::new("UnknownOperationException", format!("{action} is not simulated"))),
+        };
+        input::check_constraints(action, &input)?;
+        operation(store, &context, input::Input(&input)).map(wire::without_nulls)
+    }
+}
