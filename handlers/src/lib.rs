@@ -1,1 +1,53 @@
+//! Create, read, update, delete and list for `Versioned::SSM::Document`.
+//!
+//! [`input`] turns a request into a job. [`plan`] holds pure functions from a job and what has been observed to the next
+//! step. [`engine`] carries steps out through the [`ssm::Ssm`] trait. [`stored`] is what is remembered in tags.
 
+mod address;
+mod digest;
+mod engine;
+mod failure;
+mod input;
+mod plan;
+pub mod ssm;
+mod stored;
+
+use protocol::{Action, ProgressEvent, Request};
+
+use engine::{Ending, Progress};
+use failure::Failure;
+use input::Job;
+
+/// Runs one invocation. Every step that it takes is safe to repeat.
+pub async fn handle(request: &Request, ssm: &impl ssm::Ssm) -> ProgressEvent {
+    let name = input::document_name(request);
+    tracing::info!(action = ?request.action, document = name, stack = request.stack_id, "request");
+    let subject = name.as_ref().map_or_else(String::new, |name| format!("Document {name}: "));
+    let failed =
+        |failure: Failure, model| ProgressEvent::failed(failure.code, format!("{subject}{}", failure.message), model);
+
+    let (job, progress) = match Job::parse(request, name.as_deref()).and_then(|job| Ok((job, Progress::of(request)?))) {
+        Ok(parsed) => parsed,
+        Err(failure) => return failed(failure, None),
+    };
+    let named = |mut model: protocol::Properties| {
+        model.insert("Name".into(), name.clone().into());
+        model
+    };
+    match engine::run(&job, progress, ssm, request.action.is_mutation()).await {
+        Ending::Done(event) => event,
+        Ending::Paused { progress, delay_seconds, reason } => ProgressEvent::InProgress {
+            resource_model: named(request.request_data.resource_properties.clone().unwrap_or_default()),
+            callback_context: serde_json::to_value(progress).expect("progress is plain data"),
+            callback_delay_seconds: delay_seconds,
+            message: format!("{subject}{reason}"),
+        },
+        Ending::Failed { failure, may_own_document } => {
+            // The identifier makes a rollback send DELETE: needed for what we made, a danger to what we did not.
+            let cleans_up = request.action == Action::Create
+                && failure.code != protocol::ErrorCode::AlreadyExists
+                && (may_own_document || request.callback_context().is_some());
+            failed(failure, cleans_up.then(|| named(Default::default())))
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Hashes. Fingerprints are stored in tags, so how they are made is part of the tag format.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+pub fn sha256(text: &str) -> [u8; 32] {
+    Sha256::digest(text).into()
+}
+
+/// The first 16 hex digits of the SHA-256 of the value as compact JSON with sorted keys.
+pub fn fingerprint(value: &impl Serialize) -> String {
+    let value = serde_json::to_value(value).expect("only plain data is fingerprinted");
+    hex::encode(&sha256(&value.to_string())[..8])
+}

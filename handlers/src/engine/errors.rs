@@ -1,0 +1,110 @@
+//! The one table from SSM's errors to what is done about them.
+
+use std::fmt::Display;
+
+use protocol::ErrorCode;
+
+use crate::failure::Failure;
+use crate::ssm::Error;
+
+/// Leaves room for the remedy after it.
+const QUOTE_LIMIT: usize = 700;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reaction {
+    /// Back off for as long as a large deployment may take.
+    Queue,
+    /// Back off for a few minutes.
+    Retry,
+    /// The error may only mean that live state has moved. It stands if the plan stays the same.
+    LookAgain,
+    /// SSM will not take this version, but one that exists may do.
+    UseExistingVersion {
+        as_duplicate: bool,
+    },
+    Fail,
+}
+
+/// `step` continues "could not".
+pub fn interpret(error: &Error, step: impl Display) -> (Reaction, Failure) {
+    let (reaction, code, remedy) = classify(error);
+    let cause = match error {
+        Error::Answered { code, message, .. } if message.is_empty() => format!("SSM said {code}"),
+        Error::Answered { code, message, .. } => {
+            format!("SSM said {code}: {}", message[..message.floor_char_boundary(QUOTE_LIMIT)].trim_end_matches('.'))
+        }
+        Error::Unanswered(cause) => format!("SSM did not answer: {cause}"),
+    };
+    (reaction, Failure::new(code, format!("could not {step}. {cause}. {remedy}")))
+}
+
+fn classify(error: &Error) -> (Reaction, ErrorCode, &'static str) {
+    use ErrorCode::*;
+    use Reaction::*;
+    const LATER: &str = "Try again later.";
+    const BUSY: &str = "Something else is changing the document: let it finish, then try again.";
+    const DUPLICATE: Reaction = UseExistingVersion { as_duplicate: true };
+
+    let Error::Answered { status, code, .. } = error else { return (Retry, NetworkFailure, LATER) };
+    match (code.as_str(), status) {
+        ("ThrottlingException" | "Throttling" | "RequestLimitExceeded", _) | (_, 429) => {
+            (Queue, Throttling, "Deploy fewer documents at once, or try again later.")
+        }
+        ("TooManyUpdates", _) => (Retry, ResourceConflict, BUSY),
+        ("InternalServerError", _) | (_, 500..) => (Retry, ServiceInternalError, LATER),
+        ("AccessDeniedException", _) => {
+            (Fail, AccessDenied, "Allow this in the type's execution role, and in any SCP or boundary over it.")
+        }
+        (
+            "UnrecognizedClientException"
+            | "InvalidSignatureException"
+            | "ExpiredTokenException"
+            | "InvalidClientTokenId",
+            _,
+        ) => (Fail, InvalidCredentials, "Check the type's execution role, and that the region is enabled."),
+        ("DocumentAlreadyExists", _) => (LookAgain, AlreadyExists, "Choose another Name."),
+        // Not NotFound: SSM says this of documents that exist, too.
+        ("InvalidDocument" | "InvalidResourceId" | "ResourceNotFoundException", _) => {
+            (LookAgain, GeneralServiceException, "Check that the document, and any that it Requires, exists.")
+        }
+        ("InvalidDocumentVersion", _) => (LookAgain, ResourceConflict, BUSY),
+        ("InvalidDocumentOperation", _) => {
+            (LookAgain, InvalidRequest, "Check the document's shares, and whether the account blocks public sharing.")
+        }
+        ("DocumentLimitExceeded", _) => {
+            (LookAgain, ServiceLimitExceeded, "The account is at its quota of documents or of public ones: remove one.")
+        }
+        ("DocumentPermissionLimit", _) => {
+            (LookAgain, ServiceLimitExceeded, "Share with fewer accounts, or ask AWS for a higher quota.")
+        }
+        ("DuplicateDocumentContent", _) => {
+            (DUPLICATE, InvalidRequest, "SSM sees no change from the latest version, so change the Content as well.")
+        }
+        ("DuplicateDocumentVersionName", _) => (DUPLICATE, InvalidRequest, "Choose another VersionName."),
+        ("DocumentVersionLimitExceeded", _) => (
+            UseExistingVersion { as_duplicate: false },
+            ServiceLimitExceeded,
+            "Delete versions that nothing uses, with `aws ssm delete-document --document-version`.",
+        ),
+        ("TooManyTagsError", _) => {
+            (Fail, ServiceLimitExceeded, "Remove tags: stack tags and versioned-ssm: tags count too.")
+        }
+        ("AssociatedInstances", _) => (Fail, InvalidRequest, "Delete the associations that use it, then try again."),
+        ("MaxDocumentSizeExceeded", _) => {
+            (Fail, InvalidRequest, "Keep Content under 64 KB: move scripts to Attachments.")
+        }
+        ("InvalidDocumentContent", _) => (Fail, InvalidRequest, "Correct the Content."),
+        ("InvalidDocumentSchemaVersion", _) => {
+            (Fail, InvalidRequest, "Use a schemaVersion that suits the DocumentType.")
+        }
+        ("InvalidNextToken", _) => (Fail, InvalidRequest, "Start the listing again."),
+        (
+            "ValidationException"
+            | "InvalidParameterException"
+            | "InvalidParameterValueException"
+            | "NoLongerSupportedException",
+            _,
+        ) => (Fail, InvalidRequest, "Correct the property that SSM names."),
+        _ => (Fail, GeneralServiceException, "Look the error up in the SSM API reference."),
+    }
+}

@@ -1,0 +1,217 @@
+//! The observe-plan-act loop. It makes no choice about the document: only about time, retries and giving up.
+
+mod errors;
+mod observe;
+mod progress;
+
+use std::fmt::Display;
+use std::mem;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::Duration;
+
+use protocol::{ErrorCode, ProgressEvent};
+use serde::Serialize;
+use tokio::time::{Instant, sleep, timeout_at};
+use tracing::{info, warn};
+
+pub use progress::Progress;
+
+use crate::digest::fingerprint;
+use crate::failure::Failure;
+use crate::input::Job;
+use crate::plan::{Observed, Query, Refusal, Stage, Step, Wait, plan};
+use crate::ssm::{Error, Ssm, Write};
+use errors::{Reaction, interpret};
+use progress::Stall;
+
+/// A plain document turns Active in well under a second. Beyond this, a callback is cheaper than waiting.
+const INLINE_WAIT: Duration = Duration::from_secs(4);
+/// An invocation that has got something done hands back after this long.
+const HAND_BACK: Duration = Duration::from_secs(10);
+/// No call runs past this. With log delivery it stays clear of 30 s, where READ times out and users are billed.
+const DEADLINE: Duration = Duration::from_secs(20);
+const TRIES: u32 = 3;
+
+pub enum Ending {
+    Done(ProgressEvent),
+    Paused { progress: Progress, delay_seconds: u32, reason: String },
+    Failed { failure: Failure, may_own_document: bool },
+}
+
+enum Halt {
+    Pause { delay_seconds: u32, reason: String },
+    Fail(Failure),
+}
+
+type Flow = ControlFlow<Halt>;
+
+struct Run<'a, S> {
+    job: &'a Job,
+    ssm: &'a S,
+    may_pause: bool,
+    progress: Progress,
+    observed: Observed,
+    started: Instant,
+    has_moved: bool,
+}
+
+/// `may_pause` is false for READ and LIST, which must answer in one invocation.
+pub async fn run(job: &Job, progress: Progress, ssm: &impl Ssm, may_pause: bool) -> Ending {
+    let mut run =
+        Run { job, ssm, may_pause, progress, observed: Observed::default(), started: Instant::now(), has_moved: false };
+    loop {
+        let flow = match plan(job, &run.progress.stage, &run.observed) {
+            Ok(event) => return Ending::Done(event),
+            Err(step) => run.take(step).await,
+        };
+        match flow {
+            Continue(()) => {}
+            Break(Halt::Pause { delay_seconds, reason }) => {
+                return Ending::Paused { progress: run.progress, delay_seconds, reason };
+            }
+            Break(Halt::Fail(failure)) => {
+                let may_own_document = crate::plan::is_own_creation(job, &run.progress.stage, &run.observed);
+                match mem::take(&mut run.progress.stage).failed(failure) {
+                    Ok(stage) => {
+                        (run.progress, run.observed) = (Progress { stage, ..Progress::default() }, Observed::default())
+                    }
+                    Err(failure) => return Ending::Failed { failure, may_own_document },
+                }
+            }
+        }
+    }
+}
+
+impl<S: Ssm> Run<'_, S> {
+    async fn take(&mut self, step: Step) -> Flow {
+        match step {
+            Step::Fail(failure) => Break(Halt::Fail(failure)),
+            Step::Advance(stage) => {
+                self.progress.stage = stage;
+                self.moved();
+                Continue(())
+            }
+            _ if self.has_moved && self.started.elapsed() >= HAND_BACK => {
+                Break(Halt::Pause { delay_seconds: 1, reason: "continuing.".into() })
+            }
+            Step::Observe(query) => self.observe(&query).await,
+            Step::Wait(wait) => self.wait(wait).await,
+            Step::Write(write) => self.write(&write).await,
+        }
+    }
+
+    fn moved(&mut self) {
+        self.progress.stall = Stall::default();
+        self.has_moved = true;
+    }
+
+    async fn call<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        let answer = timeout_at(self.started + DEADLINE, call).await;
+        answer.unwrap_or_else(|_| Err(Error::Unanswered("the invocation ran out of time".into())))
+    }
+
+    async fn observe(&mut self, query: &Query) -> Flow {
+        match self.call(observe::observe(self.ssm, &self.job.address, query)).await {
+            Ok(observation) => {
+                self.observed.record(observation);
+                Continue(())
+            }
+            Err(error) => self.react(&error, query, None).await,
+        }
+    }
+
+    async fn wait(&mut self, wait: Wait) -> Flow {
+        let waited = self.progress.stall.waited();
+        if waited >= wait.patience {
+            return Break(Halt::Fail(wait.timeout));
+        }
+        if waited >= INLINE_WAIT || self.started.elapsed() >= HAND_BACK {
+            let delay_seconds = (waited.as_secs() / 4).clamp(1, 15) as u32;
+            self.progress.stall.wait(Duration::from_secs(delay_seconds.into()));
+            return Break(Halt::Pause { delay_seconds, reason: format!("waiting for {}.", wait.what) });
+        }
+        let delay = (waited / 2).clamp(Duration::from_millis(100), Duration::from_secs(1));
+        self.progress.stall.wait(delay);
+        sleep(delay).await;
+        self.observe(&wait.recheck).await
+    }
+
+    async fn write(&mut self, write: &Write) -> Flow {
+        // Narrowing gets the last word, so that a tug of war never ends with access too wide.
+        let allowed = TRIES + u32::from(matches!(write, Write::Narrow { .. } | Write::Revoke(_)));
+        if *self.tries(write) >= allowed {
+            let message = format!(
+                "SSM accepted {allowed} calls to {write}, but the change does not hold. Check whether something else is \
+                undoing it, or whether the account blocks public sharing."
+            );
+            return Break(Halt::Fail(Failure::new(ErrorCode::NotStabilized, message)));
+        }
+        self.progress.stage = mem::take(&mut self.progress.stage).sent(write);
+        match self.call(self.ssm.write(&self.job.address.name, write)).await {
+            Ok(made) => {
+                info!(made, "done: {write}");
+                self.progress.stage = mem::take(&mut self.progress.stage).accepted(write, made);
+                self.observed.assume(write, made);
+                self.moved();
+                self.count_try(write).await;
+                Continue(())
+            }
+            Err(error) => {
+                let named =
+                    if let Write::AddVersion { version, .. } = write { Some(version.name.is_some()) } else { None };
+                self.react(&error, write, named).await
+            }
+        }
+    }
+
+    fn tries(&mut self, step: &impl Serialize) -> &mut u32 {
+        self.progress.tries.entry(fingerprint(step)).or_default()
+    }
+
+    /// A step that comes round again may be answering a stale read, so the next look is put off a little.
+    async fn count_try(&mut self, step: &impl Serialize) -> u32 {
+        let tries = self.tries(step);
+        *tries = tries.saturating_add(1);
+        let tries = *tries;
+        if tries > 1 {
+            sleep(Duration::from_secs(1)).await;
+        }
+        tries
+    }
+
+    /// `named` is present if the step added a version.
+    async fn react(&mut self, error: &Error, step: &(impl Display + Serialize), named: Option<bool>) -> Flow {
+        warn!(error = error.code(), "could not {step}");
+        let (reaction, failure) = interpret(error, step);
+        match (reaction, named) {
+            (Reaction::Queue | Reaction::Retry, _) => return self.back_off(reaction == Reaction::Queue, failure).await,
+            (Reaction::LookAgain, _) if self.count_try(step).await < TRIES => {}
+            (Reaction::UseExistingVersion { as_duplicate }, Some(named)) if self.count_try(step).await < TRIES => {
+                self.progress.stage =
+                    Stage::Refused { refusal: Refusal { named, as_duplicate, failure }, candidate: None };
+            }
+            _ => return Break(Halt::Fail(failure)),
+        }
+        self.observed = Observed::default();
+        Continue(())
+    }
+
+    async fn back_off(&mut self, is_throttling: bool, failure: Failure) -> Flow {
+        let stall = &mut self.progress.stall;
+        if self.may_pause {
+            return Break(match stall.back_off(is_throttling) {
+                Some(delay_seconds) => {
+                    Halt::Pause { delay_seconds, reason: format!("backing off after {:?}.", failure.code) }
+                }
+                None => Halt::Fail(failure),
+            });
+        }
+        let delay = Duration::from_millis(fastrand::u64(50..=200 << stall.back_offs.min(4)));
+        stall.back_offs += 1;
+        if self.started.elapsed() + delay >= DEADLINE {
+            return Break(Halt::Fail(failure));
+        }
+        sleep(delay).await;
+        Continue(())
+    }
+}

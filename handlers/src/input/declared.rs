@@ -1,0 +1,95 @@
+//! What a create or an update asks for, checked, and what its previous model adds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use protocol::{Properties, RequestData};
+
+use super::content::Content;
+use super::model::Model;
+use super::{accounts, schema};
+use crate::failure::Failure;
+use crate::ssm::{Shares, Tags};
+use crate::stored::{TAG_PREFIX, is_user_key};
+
+/// More would not fit in a message.
+const FAULTS_SHOWN: usize = 12;
+
+pub struct Declared {
+    /// As they were given, with types restored.
+    pub properties: Properties,
+    pub model: Model,
+    pub content: Content,
+    pub shares: Option<Shares>,
+    /// Stack tags, overlaid with the resource's own.
+    pub tags: Tags,
+}
+
+/// Not validated: in a rollback this is the model that was just refused.
+pub struct Previous {
+    pub properties: Properties,
+    pub model: Model,
+    pub content: Option<Content>,
+    pub tag_keys: BTreeSet<String>,
+}
+
+impl Declared {
+    pub fn parse(data: &RequestData, in_stack: bool, previous: Option<&Previous>) -> Result<Self, Failure> {
+        let properties = schema::normalize(data.resource_properties.as_ref());
+        let mut faults = schema::faults(&properties);
+        let model = Model::salvage(&properties);
+
+        // Cloud Control hands back what READ gave it, which for a stack's document can hold a blank.
+        let sharing_is_kept = previous.is_some_and(|old| old.properties.get("Sharing") == properties.get("Sharing"));
+        let shares =
+            model.sharing.as_ref().map(|lists| accounts::shares(lists, in_stack || sharing_is_kept, &mut faults));
+        check_tags(&model, &mut faults);
+        if model.pinned_version_number.is_some() && model.pinned_version_name.is_some() {
+            faults.push("/PinnedVersionName: it cannot be set beside PinnedVersionNumber".into());
+        }
+        let content = Content::of(&model).unwrap_or_else(|fault| {
+            faults.push(fault);
+            None
+        });
+        match content {
+            Some(content) if faults.is_empty() => {
+                Ok(Self { tags: all_tags(&model, data.stack_tags.as_ref()), properties, model, content, shares })
+            }
+            _ => {
+                let unshown = faults.split_off(faults.len().min(FAULTS_SHOWN)).len();
+                faults.extend((unshown > 0).then(|| format!("and {unshown} more")));
+                Err(Failure::invalid(format!(
+                    "the properties are invalid, so nothing was changed: {}.",
+                    faults.join("; ")
+                )))
+            }
+        }
+    }
+}
+
+impl Previous {
+    pub fn parse(data: &RequestData) -> Self {
+        let properties =
+            schema::normalize(data.previous_resource_properties.as_ref().or(data.resource_properties.as_ref()));
+        let model = Model::salvage(&properties);
+        let tag_keys = all_tags(&model, data.previous_stack_tags.as_ref()).into_keys().collect();
+        Self { content: Content::of(&model).ok().flatten(), properties, model, tag_keys }
+    }
+}
+
+fn check_tags(model: &Model, faults: &mut Vec<String>) {
+    let mut seen = BTreeSet::new();
+    for (index, tag) in model.tags.iter().flatten().enumerate() {
+        if tag.key.to_lowercase().starts_with(TAG_PREFIX) {
+            faults.push(format!("/Tags/{index}/Key: the prefix {TAG_PREFIX} is reserved for this type's own tags"));
+        } else if !seen.insert(&tag.key) {
+            faults.push(format!("/Tags/{index}/Key: {:?} is repeated; keep it once", tag.key));
+        }
+    }
+}
+
+fn all_tags(model: &Model, stack_tags: Option<&BTreeMap<String, String>>) -> Tags {
+    let mut tags = stack_tags.cloned().unwrap_or_default();
+    tags.extend(model.tags.iter().flatten().map(|tag| (tag.key.clone(), tag.value.clone().unwrap_or_default())));
+    tags.retain(|key, _| is_user_key(key));
+    tags
+}

@@ -1,0 +1,79 @@
+//! Validation against the registry schema itself.
+
+use std::sync::LazyLock;
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::{ValidationError, Validator};
+use protocol::Properties;
+use serde_json::Value;
+
+pub static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../schema/versioned-ssm-document.json")).expect("the schema is JSON")
+});
+
+static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| jsonschema::draft7::new(&SCHEMA).expect("a valid schema"));
+
+pub fn resolve(schema: &Value) -> &Value {
+    schema["$ref"].as_str().and_then(|path| SCHEMA.pointer(&path[1..])).unwrap_or(schema)
+}
+
+/// Whether the schema names `property` in a list such as `readOnlyProperties`.
+pub fn lists(list: &str, property: &str) -> bool {
+    let paths = SCHEMA[list].as_array().into_iter().flatten();
+    paths.filter_map(Value::as_str).any(|path| path.strip_prefix("/properties/") == Some(property))
+}
+
+/// Drops the read-only values that updates carry, and undoes a stack's turning of booleans and numbers into strings.
+pub fn normalize(properties: Option<&Properties>) -> Properties {
+    let mut properties = properties.cloned().unwrap_or_default();
+    properties.retain(|name, _| !lists("readOnlyProperties", name));
+    restore_members(&mut properties, &SCHEMA);
+    properties
+}
+
+fn restore_members(members: &mut Properties, schema: &Value) {
+    for (name, member) in members {
+        if let Some(schema) = schema["properties"].get(name) {
+            restore(member, resolve(schema));
+        }
+    }
+}
+
+fn restore(value: &mut Value, schema: &Value) {
+    let restored = match (&mut *value, schema["type"].as_str()) {
+        (Value::String(text), Some("boolean")) => text.trim().to_lowercase().parse().ok().map(Value::Bool),
+        (Value::String(text), Some("integer")) => text.trim().parse::<i64>().ok().map(Value::from),
+        // JSON Schema calls 2.0 an integer, and clients written in JavaScript or Go may send it.
+        (Value::Number(number), Some("integer")) => {
+            number.as_f64().filter(|float| float.fract() == 0.0).map(|float| Value::from(float as i64))
+        }
+        (Value::Object(members), _) => return restore_members(members, schema),
+        (Value::Array(items), _) => return items.iter_mut().for_each(|item| restore(item, resolve(&schema["items"]))),
+        _ => None,
+    };
+    if let Some(restored) = restored {
+        *value = restored;
+    }
+}
+
+/// Every fault, each with its path.
+pub fn faults(properties: &Properties) -> Vec<String> {
+    VALIDATOR.iter_errors(&Value::Object(properties.clone())).filter_map(|error| explain(&error)).collect()
+}
+
+fn explain(error: &ValidationError) -> Option<String> {
+    let path = error.instance_path().as_str();
+    let hint = match error.kind() {
+        // The check of the shares names the cause, where a pattern cannot.
+        Kind::Pattern { .. } if path.starts_with("/Sharing/") => return None,
+        Kind::Type { .. } if path.starts_with("/Sharing/") && error.instance().is_number() => " (put it in quotes)",
+        Kind::AdditionalProperties { unexpected } if unexpected.iter().any(|name| name == "DeletionPolicy") => {
+            " (this type's property is DocumentDeletionPolicy)"
+        }
+        _ if path == "/UpdateMethod" => " (a change is always a new version, so leave the property out)",
+        _ => "",
+    };
+    let is_quotable = !path.is_empty() && path != "/Content" && error.instance().to_string().len() <= 150;
+    let fault = if is_quotable { error.to_string() } else { error.masked_with("the value").to_string() };
+    Some(if path.is_empty() { format!("{fault}{hint}") } else { format!("{path}: {fault}{hint}") })
+}

@@ -1,0 +1,172 @@
+//! Whether a version is the declared one, and the version to write if none is.
+
+use std::collections::BTreeSet;
+
+use super::{Observed, Planned};
+use crate::digest::fingerprint;
+use crate::input::Apply;
+use crate::input::content::Content;
+use crate::input::model::{Attachment, Model};
+use crate::ssm::{NewVersion, Version};
+use crate::stored::Ledger;
+
+const DEFAULT_CLOUD: &str = "AWS";
+
+/// `VersionName` plays no part in it: a name finds a version, and an unnamed copy matches too.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Fit {
+    Differs,
+    /// It still has a property that the template dropped, or its attachment sources are unknown. That will do only
+    /// where SSM can do no better.
+    Nearly,
+    Exactly,
+}
+
+enum Sources<'a> {
+    Declared(&'a [Attachment]),
+    /// Neither model has the write-only `Attachments`, as under Cloud Control.
+    CarriedOver,
+}
+
+fn sources(apply: &Apply) -> Sources<'_> {
+    let had_attachments = apply.previous().is_some_and(|old| !attachments(&old.model).is_empty());
+    match &apply.declared.model.attachments {
+        Some(declared) => Sources::Declared(declared),
+        None if had_attachments => Sources::Declared(&[]),
+        None => Sources::CarriedOver,
+    }
+}
+
+fn attachments(model: &Model) -> BTreeSet<&Attachment> {
+    model.attachments.iter().flatten().collect()
+}
+
+fn set(text: Option<&String>) -> Option<String> {
+    text.filter(|text| !text.is_empty()).cloned()
+}
+
+/// Nothing, if it is SSM's default.
+fn clouds(providers: &[String]) -> Option<String> {
+    let providers = Vec::from_iter(providers.iter().map(String::as_str).collect::<BTreeSet<_>>());
+    Some(providers.join(",")).filter(|joined| !joined.is_empty() && joined != DEFAULT_CLOUD)
+}
+
+fn declared_properties(model: &Model) -> [Option<String>; 3] {
+    let providers = model.cloud_providers.as_deref().unwrap_or_default();
+    [set(model.target_type.as_ref()), set(model.display_name.as_ref()), clouds(providers)]
+}
+
+fn live_properties(version: &Version) -> [Option<String>; 3] {
+    [set(version.target_type.as_ref()), set(version.display_name.as_ref()), clouds(&version.cloud_providers)]
+}
+
+/// Whether this request changes what a version holds, as against only tags, sharing, the pin or the policy.
+pub fn changes_version(apply: &Apply) -> bool {
+    let (model, content) = (&apply.declared.model, &apply.declared.content);
+    apply.previous().is_none_or(|old| {
+        !old.content.as_ref().is_some_and(|old| content.is_same_as(old))
+            || old.model.version_name != model.version_name
+            || declared_properties(&old.model) != declared_properties(model)
+            || attachments(&old.model) != attachments(model)
+    })
+}
+
+/// `is_ours` says that this operation wrote the version.
+pub fn fit(apply: &Apply, version: &Version, is_ours: bool, ledger: &Ledger, observed: &Observed) -> Planned<Fit> {
+    let fit = properties_fit(apply, version).min(sources_fit(apply, version, ledger));
+    // Content comes last, because it alone can cost a call.
+    Ok(if fit > Fit::Differs && holds(apply, version, is_ours, observed)? { fit } else { Fit::Differs })
+}
+
+fn properties_fit(apply: &Apply, version: &Version) -> Fit {
+    let model = &apply.declared.model;
+    let (declared, live) = (declared_properties(model), live_properties(version));
+    // SSM's default cloud can be declared outright, and is then no mere absence.
+    let is_declared = [declared[0].is_some(), declared[1].is_some(), model.cloud_providers.is_some()];
+    let previous = apply.previous().map(|old| declared_properties(&old.model));
+    let fit = |index: usize| match &previous {
+        _ if declared[index] == live[index] => Fit::Exactly,
+        _ if is_declared[index] => Fit::Differs,
+        // No template of ours put the value there, so it is neither drift nor ours to clear.
+        Some(previous) if previous[index] != live[index] => Fit::Exactly,
+        _ => Fit::Nearly,
+    };
+    (0..declared.len()).map(fit).min().unwrap_or(Fit::Exactly)
+}
+
+fn sources_fit(apply: &Apply, version: &Version, ledger: &Ledger) -> Fit {
+    let Sources::Declared(declared) = sources(apply) else { return Fit::Exactly };
+    let model = &apply.declared.model;
+    let matches = match ledger.sources_of(version.number) {
+        _ if declared.is_empty() || version.attached_files.is_empty() => {
+            declared.is_empty() && version.attached_files.is_empty()
+        }
+        Some(stored) => stored == fingerprint(&attachments(model)),
+        // An import leaves no fingerprint: its template is the only word on where the files came from.
+        None if apply.previous().is_some_and(|old| attachments(&old.model) == attachments(model)) => true,
+        None => return Fit::Nearly,
+    };
+    if matches { Fit::Exactly } else { Fit::Differs }
+}
+
+fn holds(apply: &Apply, version: &Version, is_ours: bool, observed: &Observed) -> Planned<bool> {
+    let content = &apply.declared.content;
+    match apply.previous().and_then(|old| old.content.as_ref()) {
+        Some(old) if old.hash == version.hash && old.format == version.format => Ok(content.is_same_as(old)),
+        // A surprising hash on our own version is checked against the bytes before it fails the operation.
+        _ if is_ours && version.hash != content.hash => Ok(content.is(observed.content(version)?)),
+        _ => holds_content(content, version, observed),
+    }
+}
+
+pub fn holds_content(content: &Content, version: &Version, observed: &Observed) -> Planned<bool> {
+    // Whether the hash covers attachments is unknown.
+    let hash_decides = !content.is_object() && version.attached_files.is_empty();
+    Ok(version.format == content.format
+        && (version.hash == content.hash || (!hash_decides && content.is(observed.content(version)?))))
+}
+
+/// The version to create the document with, and the ledger that describes it.
+pub fn first_version(apply: &Apply) -> (NewVersion, Ledger) {
+    let (model, content) = (&apply.declared.model, &apply.declared.content);
+    let version = NewVersion {
+        content: content.text.clone(),
+        format: content.format,
+        name: model.version_name.clone(),
+        display_name: set(model.display_name.as_ref()),
+        target_type: model.target_type.clone(),
+        cloud_providers: model.cloud_providers.clone(),
+        attachments: model.attachments.clone().unwrap_or_default(),
+    };
+    let sources = (!version.attachments.is_empty()).then(|| fingerprint(&attachments(model)));
+    (version, Ledger::default().expecting(0, sources.as_deref()))
+}
+
+/// The version to put after `latest`, and the ledger to store first. `current` is the version in use.
+pub fn next_version(
+    apply: &Apply,
+    name: &str,
+    latest: &Version,
+    current: &Version,
+    ledger: &Ledger,
+) -> (NewVersion, Ledger) {
+    let (mut version, first) = first_version(apply);
+    // SSM inherits these two from the latest version unless it is told otherwise.
+    let [_, inherited_name, inherited_clouds] = live_properties(latest);
+    version.display_name = version.display_name.or(inherited_name.map(|_| String::new()));
+    version.cloud_providers = version.cloud_providers.or(inherited_clouds.map(|_| vec![DEFAULT_CLOUD.into()]));
+
+    let mut fingerprint = first.sources_of(1);
+    if let Sources::CarriedOver = sources(apply) {
+        let reference = |file: &String| Attachment {
+            key: Some("AttachmentReference".into()),
+            values: Some(vec![format!("{name}/{}/{file}", current.number)]),
+            name: Some(file.clone()),
+        };
+        version.attachments = current.attached_files.iter().map(reference).collect();
+        fingerprint = ledger.sources_of(current.number);
+    }
+    let ledger =
+        if version.attachments.is_empty() { ledger.clone() } else { ledger.expecting(latest.number, fingerprint) };
+    (version, ledger)
+}

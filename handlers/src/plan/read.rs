@@ -1,0 +1,99 @@
+//! Read: live state, in the form in which it was declared.
+
+use protocol::ProgressEvent;
+use serde_json::Value;
+
+use super::{Observed, Planned, ownership};
+use crate::address::Address;
+use crate::input::content::{default_format, parse_object};
+use crate::input::model::{Attributes, Model, Sharing, Tag, to_properties};
+use crate::ssm::{Document, PUBLIC, Selector, Shares, Status, Version};
+use crate::stored::{Order, Record, SharingState, is_user_key};
+
+pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
+    let (document, record) = ownership::find(observed)?;
+    let policy = record.as_ref().map(|record| record.policy);
+    let is_imported = record.is_none();
+    let Record { pinned, form, order, sharing, .. } = record.unwrap_or_default();
+
+    let default = observed.default_version(document)?;
+    let staged = pinned.map(|pinned| observed.version(pinned.staged)).transpose()?.flatten();
+    let version = staged.unwrap_or(default);
+    let text = observed.content(version)?;
+    let content = form.content_is_object().then(|| parse_object(text, version.format)).flatten();
+    let content = content.unwrap_or_else(|| Value::from(text));
+    let shares = observed.shares()?;
+
+    // A format that nobody declared would outlive a Cloud Control patch of the content.
+    let shows_format =
+        is_imported || form.declares_format() || version.format != default_format(&document.document_type, &content);
+    let pinned_version_name = default.name.clone().filter(|_| pinned.is_some_and(|pinned| pinned.by_name));
+    let model = Model {
+        name: Some(address.name.clone()),
+        document_type: Some(document.document_type.clone()),
+        content: Some(content),
+        document_format: shows_format.then_some(version.format),
+        version_name: version.name.clone().filter(|_| !form.hides_version_name()),
+        target_type: version.target_type.clone(),
+        display_name: version.display_name.clone().filter(|name| !name.is_empty()),
+        cloud_providers: filled(version.cloud_providers.clone()).filter(|clouds| is_imported || clouds != &["AWS"]),
+        requires: filled(document.requires.clone()),
+        tags: filled(user_tags(document, &order)),
+        pinned_version_number: (pinned.is_some() && pinned_version_name.is_none()).then_some(default.number),
+        pinned_version_name,
+        sharing: (sharing != SharingState::Unmanaged || !shares.is_empty()).then(|| lists(shares, &order)),
+        document_deletion_policy: policy,
+        ..Model::default()
+    };
+    let mut properties = model.to_properties();
+    form.complete(&mut properties);
+    properties.extend(to_properties(&attributes(address, document, version)));
+    Ok(ProgressEvent::Success { resource_model: Some(properties), message: None })
+}
+
+fn filled<T>(list: Vec<T>) -> Option<Vec<T>> {
+    (!list.is_empty()).then_some(list)
+}
+
+/// Stack tags are among them, as drift detection expects.
+fn user_tags(document: &Document, order: &Order) -> Vec<Tag> {
+    let mut keys: Vec<String> = document.tags.keys().filter(|key| is_user_key(key)).cloned().collect();
+    order.sort_tag_keys(&mut keys);
+    keys.into_iter().map(|key| Tag { value: document.tags.get(&key).cloned(), key }).collect()
+}
+
+fn lists(shares: &Shares, order: &Order) -> Sharing {
+    let [account_ids, latest_version_account_ids, all_versions_account_ids] = Selector::NARROWEST_FIRST.map(|wanted| {
+        let listed = shares.iter().filter(|(account, selector)| **selector == wanted && *account != PUBLIC);
+        let mut accounts: Vec<String> = listed.map(|(account, _)| account.clone()).collect();
+        order.sort_accounts(&mut accounts);
+        filled(accounts)
+    });
+    let public = shares.contains_key(PUBLIC).then_some(true);
+    Sharing { account_ids, latest_version_account_ids, all_versions_account_ids, public }
+}
+
+/// Every attribute has a value, even if empty: `GetAtt` of a missing one fails the stack.
+pub fn attributes(address: &Address, document: &Document, version: &Version) -> Attributes {
+    Attributes {
+        arn: address.arn(),
+        automation_definition_arn: address.automation_definition_arn(),
+        document_version: version.number.to_string(),
+        default_version: document.default.to_string(),
+        latest_version: document.latest.to_string(),
+        hash: version.hash.clone(),
+        schema_version: version.schema_version.clone(),
+        status: match &version.status {
+            Status::Active => "Active",
+            Status::Pending(status) => status,
+            Status::Deleting => "Deleting",
+            Status::Failed { .. } => "Failed",
+        }
+        .into(),
+        description: version.description.clone(),
+        owner: document.owner.clone(),
+        created_date: version.created.clone(),
+        platform_types: version.platform_types.clone(),
+        parameter_names: version.parameter_names.clone(),
+    }
+}

@@ -1,0 +1,115 @@
+//! Whether shares are ours to change, and the calls that change them.
+
+use super::{Observed, Planned, step};
+use crate::digest::fingerprint;
+use crate::failure::{Failure, some_of};
+use crate::input::model::Sharing;
+use crate::input::{Apply, accounts};
+use crate::ssm::{PUBLIC, Selector, Shares, Write};
+use crate::stored::SharingState;
+
+/// The most that ModifyDocumentPermission takes in a list.
+const BATCH: usize = 20;
+
+static NO_SHARES: Shares = Shares::new();
+
+pub struct Decision<'a> {
+    /// Nothing, if live shares are left alone.
+    pub target: Option<&'a Shares>,
+    /// What to store once the target holds.
+    pub state: SharingState,
+    pub note: Option<String>,
+}
+
+pub fn decide<'a>(apply: &'a Apply, stored: &SharingState, observed: &Observed) -> Planned<Decision<'a>> {
+    let enforce = |target, state| Ok(Decision { target: Some(target), state, note: None });
+    let leave = |note| Ok(Decision { target: None, state: SharingState::Unmanaged, note });
+    let leave_earlier_shares = || {
+        let note = "Shares that were there before this type managed them were left as they are.";
+        leave((!observed.shares()?.is_empty()).then(|| note.to_owned()))
+    };
+    let (declared, previous) = (&apply.declared, apply.previous());
+
+    let Some(target) = &declared.shares else {
+        let Some(old) = previous.filter(|old| old.properties.contains_key("Sharing")) else { return leave(None) };
+        return match stored {
+            SharingState::Unmanaged => leave_earlier_shares(),
+            SharingState::Adopted(update) if *update == fingerprint(&(&declared.model, &old.model)) => {
+                leave_earlier_shares()
+            }
+            _ => enforce(&NO_SHARES, SharingState::Unmanaged),
+        };
+    };
+    if *stored != SharingState::Unmanaged {
+        return enforce(target, stored.clone());
+    }
+    let live = observed.shares()?;
+    // An import records a template without running a handler. Outside a stack, the previous model is only READ's output.
+    let was_imported = |old: &Sharing| apply.asker.is_some() && accounts::shares(old, true, &mut vec![]) == *live;
+    match previous {
+        _ if live.is_empty() => enforce(target, SharingState::Managed),
+        None if live == target => enforce(target, SharingState::Managed),
+        Some(old) if old.model.sharing.as_ref().is_some_and(was_imported) => enforce(target, SharingState::Managed),
+        Some(old) if live == target => {
+            enforce(target, SharingState::Adopted(fingerprint(&(&old.model, &declared.model))))
+        }
+        _ if apply.says_rollback() => leave_earlier_shares(),
+        _ => step(Failure::invalid(format!(
+            "it has shares that this type has never managed, so the first Sharing must equal them. Nothing was changed. \
+            Shared but not declared: {}. Declared but not shared: {}. Declare the present shares, then change them in a \
+            second update.",
+            some_of(difference(live, target)),
+            some_of(difference(target, live)),
+        ))),
+    }
+}
+
+fn difference(these: &Shares, those: &Shares) -> Vec<String> {
+    let differing = these.iter().filter(|(account, selector)| those.get(*account) != Some(selector));
+    differing.map(|(account, selector)| format!("{account} ({})", selector.as_str())).collect()
+}
+
+/// `all` never shares a call with an account.
+fn batch<'a>(accounts: impl Iterator<Item = &'a String>) -> Option<Vec<String>> {
+    let (public, private): (Vec<_>, Vec<_>) = accounts.partition(|account| *account == PUBLIC);
+    let batch: Vec<String> =
+        if public.is_empty() { private } else { public }.into_iter().take(BATCH).cloned().collect();
+    (!batch.is_empty()).then_some(batch)
+}
+
+/// The next accounts of `target` whose live selector calls for a change. Widest first: should a call turn out to move
+/// accounts that it does not name, the last one leaves them narrow.
+fn next_batch(
+    target: &Shares,
+    live: &Shares,
+    is_due: impl Fn(Option<Selector>, Selector) -> bool,
+) -> Option<(Vec<String>, Selector)> {
+    Selector::NARROWEST_FIRST.into_iter().rev().find_map(|selector| {
+        let due = target
+            .iter()
+            .filter(|(account, wanted)| **wanted == selector && is_due(live.get(*account).copied(), selector));
+        Some((batch(due.map(|(account, _)| account))?, selector))
+    })
+}
+
+pub fn revoke_all_but(target: &Shares, observed: &Observed) -> Planned<()> {
+    batch(observed.shares()?.keys().filter(|account| !target.contains_key(*account)))
+        .map_or(Ok(()), |accounts| step(Write::Revoke(accounts)))
+}
+
+/// Holds once nobody has been seen to have more than `target` gives them.
+pub fn narrow(target: &Shares, observed: &Observed) -> Planned<()> {
+    revoke_all_but(target, observed)?;
+    match next_batch(target, observed.shares()?, |live, wanted| live > Some(wanted)) {
+        Some((accounts, selector)) => step(Write::Narrow { accounts, selector }),
+        None => observed.confirm_narrowing(),
+    }
+}
+
+/// Holds once everybody has been seen to have at least what `target` gives them.
+pub fn widen(target: &Shares, observed: &Observed) -> Planned<()> {
+    match next_batch(target, observed.shares()?, |live, wanted| live < Some(wanted)) {
+        Some((accounts, selector)) => step(Write::Grant { accounts, selector }),
+        None => observed.confirm_shares(),
+    }
+}

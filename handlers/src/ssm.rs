@@ -1,0 +1,184 @@
+//! What the handlers need of Systems Manager. Each method is exactly one call, with no retry and no interpretation.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::input::model::{Attachment, Format, Requirement};
+
+pub type Tags = BTreeMap<String, String>;
+/// Account id, or [`PUBLIC`], to what it sees.
+pub type Shares = BTreeMap<String, Selector>;
+
+/// The account id that stands for everybody.
+pub const PUBLIC: &str = "all";
+
+#[expect(async_fn_in_trait, reason = "an invocation runs on one thread")]
+pub trait Ssm {
+    async fn describe(&self, name: &str, which: &Which) -> Result<(Document, Version), Error>;
+    async fn content(&self, name: &str, number: u32, format: Format) -> Result<String, Error>;
+    async fn shares(&self, name: &str, token: Option<String>) -> Result<Page<(String, Selector)>, Error>;
+    /// A label for each association that uses the document.
+    async fn associations(&self, name: &str, token: Option<String>) -> Result<Page<String>, Error>;
+    /// The id of each resource policy.
+    async fn resource_policies(&self, arn: &str, token: Option<String>) -> Result<Page<String>, Error>;
+    /// The name and tags of each document that the account owns.
+    async fn documents(&self, token: Option<String>, limit: u32) -> Result<Page<(String, Tags)>, Error>;
+    /// Gives the number of the version that the write made, if it made one.
+    async fn write(&self, name: &str, write: &Write) -> Result<Option<u32>, Error>;
+}
+
+#[derive(Debug)]
+pub enum Error {
+    Answered {
+        status: u16,
+        code: String,
+        message: String,
+    },
+    /// No usable answer came, so a write may or may not have happened.
+    Unanswered(String),
+}
+
+impl Error {
+    pub fn code(&self) -> &str {
+        match self {
+            Self::Answered { code, .. } => code,
+            Self::Unanswered(_) => "no answer",
+        }
+    }
+}
+
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Which {
+    Default,
+    Number(u32),
+    Name(String),
+}
+
+/// What belongs to a document rather than to one of its versions.
+pub struct Document {
+    pub document_type: String,
+    pub owner: String,
+    pub default: u32,
+    pub latest: u32,
+    pub requires: Vec<Requirement>,
+    pub tags: Tags,
+}
+
+pub struct Version {
+    pub number: u32,
+    pub status: Status,
+    pub hash: String,
+    pub format: Format,
+    pub name: Option<String>,
+    pub display_name: Option<String>,
+    pub target_type: Option<String>,
+    pub cloud_providers: Vec<String>,
+    pub attached_files: Vec<String>,
+    pub schema_version: String,
+    pub description: String,
+    pub created: String,
+    pub platform_types: Vec<String>,
+    pub parameter_names: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Status {
+    Active,
+    /// `Creating` or `Updating`.
+    Pending(String),
+    Deleting,
+    Failed {
+        reason: String,
+    },
+}
+
+/// Which versions an account sees, from narrowest to widest.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+pub enum Selector {
+    Default,
+    Latest,
+    All,
+}
+
+impl Selector {
+    pub const NARROWEST_FIRST: [Self; 3] = [Self::Default, Self::Latest, Self::All];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Default => "$DEFAULT",
+            Self::Latest => "$LATEST",
+            Self::All => "$ALL",
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct NewVersion {
+    pub content: String,
+    pub format: Format,
+    pub name: Option<String>,
+    pub display_name: Option<String>,
+    pub target_type: Option<String>,
+    pub cloud_providers: Option<Vec<String>>,
+    pub attachments: Vec<Attachment>,
+}
+
+#[derive(Serialize)]
+pub enum Write {
+    Create {
+        version: NewVersion,
+        document_type: String,
+        requires: Vec<Requirement>,
+        tags: Tags,
+    },
+    /// SSM refuses it unless `latest` is still the latest version.
+    AddVersion {
+        version: NewVersion,
+        latest: u32,
+    },
+    Promote(u32),
+    /// Apart from `Delete`, because in SSM the two differ only by one optional member.
+    DiscardVersion {
+        number: u32,
+        force: bool,
+    },
+    Tag(Tags),
+    Untag(Vec<String>),
+    Grant {
+        accounts: Vec<String>,
+        selector: Selector,
+    },
+    Narrow {
+        accounts: Vec<String>,
+        selector: Selector,
+    },
+    Revoke(Vec<String>),
+    Delete {
+        force: bool,
+    },
+}
+
+/// The step as logs and messages name it. It holds no content and no tag values.
+impl fmt::Display for Write {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Create { .. } => write!(f, "create the document"),
+            Self::AddVersion { latest, .. } => write!(f, "add a version after version {latest}"),
+            Self::Promote(number) => write!(f, "make version {number} the default"),
+            Self::DiscardVersion { number, .. } => write!(f, "discard the failed version {number}"),
+            Self::Tag(_) => write!(f, "write tags"),
+            Self::Untag(_) => write!(f, "remove tags"),
+            Self::Grant { accounts, selector } => write!(f, "share {} with {}", selector.as_str(), accounts.join(", ")),
+            Self::Narrow { accounts, selector } => write!(f, "narrow {} to {}", accounts.join(", "), selector.as_str()),
+            Self::Revoke(accounts) => write!(f, "revoke the shares of {}", accounts.join(", ")),
+            Self::Delete { .. } => write!(f, "delete the document"),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! How properties were written, where SSM cannot tell. READ needs it: a declared property that READ omits is drift.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use protocol::Properties;
+use serde_json::{Value, json};
+
+const OBJECT: &str = "Content=object";
+const STRING: &str = "Content=string";
+const FORMAT_DECLARED: &str = "DocumentFormat=declared";
+const NAME_HIDDEN: &str = "VersionName=hidden";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Form(BTreeSet<String>);
+
+/// Declared values that leave no trace in SSM: the word that stores each, whether it is in `Sharing`, and the value.
+/// The word starts with the property's name.
+fn traceless_values() -> [(&'static str, bool, Value); 13] {
+    [
+        ("UpdateMethod=NewVersion", false, json!("NewVersion")),
+        ("AdoptExisting=true", false, json!(true)),
+        ("AdoptExisting=false", false, json!(false)),
+        ("CloudProviders=AWS", false, json!(["AWS"])),
+        ("DisplayName=empty", false, json!("")),
+        ("Tags=empty", false, json!([])),
+        ("Public=false", true, json!(false)),
+        ("AccountIds=empty", true, json!([])),
+        ("LatestVersionAccountIds=empty", true, json!([])),
+        ("AllVersionsAccountIds=empty", true, json!([])),
+        // What an empty CommaDelimitedList parameter gives.
+        ("AccountIds=blank", true, json!([""])),
+        ("LatestVersionAccountIds=blank", true, json!([""])),
+        ("AllVersionsAccountIds=blank", true, json!([""])),
+    ]
+}
+
+fn property(word: &str) -> &str {
+    word.split('=').next().unwrap_or(word)
+}
+
+impl Form {
+    /// `has_version_name` is about the version that holds the content: SSM cannot take a name away again.
+    pub fn of(properties: &Properties, has_version_name: bool) -> Self {
+        let declares = |(word, in_sharing, value): &(&str, bool, Value)| {
+            let parent =
+                if *in_sharing { properties.get("Sharing").and_then(Value::as_object) } else { Some(properties) };
+            parent.and_then(|parent| parent.get(property(word))) == Some(value)
+        };
+        let mut words: Vec<&str> = traceless_values().into_iter().filter(declares).map(|(word, ..)| word).collect();
+        words.push(if properties.get("Content").is_some_and(Value::is_object) { OBJECT } else { STRING });
+        words.extend(properties.contains_key("DocumentFormat").then_some(FORMAT_DECLARED));
+        words.extend((has_version_name && !properties.contains_key("VersionName")).then_some(NAME_HIDDEN));
+        Self(words.into_iter().map(str::to_owned).collect())
+    }
+
+    pub fn parse(text: &str) -> Self {
+        Self(text.split_whitespace().map(str::to_owned).collect())
+    }
+
+    pub fn content_is_object(&self) -> bool {
+        self.0.contains(OBJECT)
+    }
+
+    pub fn declares_format(&self) -> bool {
+        self.0.contains(FORMAT_DECLARED)
+    }
+
+    pub fn hides_version_name(&self) -> bool {
+        self.0.contains(NAME_HIDDEN)
+    }
+
+    /// Adds the declared values for which `live` has nothing.
+    pub fn complete(&self, live: &mut Properties) {
+        for (word, in_sharing, value) in traceless_values().into_iter().filter(|(word, ..)| self.0.contains(*word)) {
+            let parent =
+                if in_sharing { live.get_mut("Sharing").and_then(Value::as_object_mut) } else { Some(&mut *live) };
+            if let Some(parent) = parent {
+                parent.entry(property(word)).or_insert(value);
+            }
+        }
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(String::as_str).collect::<Vec<_>>().join(" "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_form_fits_in_a_tag() {
+        let properties = json!({
+            "Content": {}, "DocumentFormat": "JSON", "UpdateMethod": "NewVersion", "AdoptExisting": false,
+            "CloudProviders": ["AWS"], "DisplayName": "", "Tags": [],
+            "Sharing": {"Public": false, "AccountIds": [], "LatestVersionAccountIds": [], "AllVersionsAccountIds": []},
+        });
+        let form = Form::of(properties.as_object().unwrap(), true);
+        assert_eq!(form.0.len(), 12);
+        assert!(form.to_string().len() <= 256, "{}", form.to_string().len());
+    }
+}
