@@ -74,10 +74,8 @@ impl Provider {
             return ProgressEvent::failed(ErrorCode::InvalidCredentials, message, None);
         };
         let run = async { handlers::handle(request, &ssm::Sdk::new(&self.config(request, credentials))).await };
-        let event = AssertUnwindSafe(Box::pin(run)).catch_unwind().await.unwrap_or_else(|_| {
-            let message = "The provider met a bug of its own. Its log says where; please report that.";
-            ProgressEvent::failed(ErrorCode::InternalFailure, message, None)
-        });
+        let event =
+            AssertUnwindSafe(Box::pin(run)).catch_unwind().await.unwrap_or_else(|_| handlers::after_panic(request));
         match &event {
             ProgressEvent::Failed { error_code, .. } => warn!(code = ?error_code, "FAILED"),
             ProgressEvent::InProgress { callback_delay_seconds, .. } => info!(callback_delay_seconds, "IN_PROGRESS"),

@@ -12,7 +12,7 @@ mod plan;
 pub mod ssm;
 mod stored;
 
-use protocol::{Action, ProgressEvent, Request};
+use protocol::{Action, ErrorCode, ProgressEvent, Properties, Request};
 
 use engine::{Ending, Progress};
 use failure::Failure;
@@ -30,14 +30,13 @@ pub async fn handle(request: &Request, ssm: &impl ssm::Ssm) -> ProgressEvent {
         Ok(parsed) => parsed,
         Err(failure) => return failed(failure, None),
     };
-    let named = |mut model: protocol::Properties| {
-        model.insert("Name".into(), name.clone().into());
-        model
-    };
     match engine::run(&job, progress, ssm, request.action.is_mutation()).await {
         Ending::Done(event) => event,
         Ending::Paused { progress, delay_seconds, reason } => ProgressEvent::InProgress {
-            resource_model: named(request.request_data.resource_properties.clone().unwrap_or_default()),
+            resource_model: named(
+                request.request_data.resource_properties.clone().unwrap_or_default(),
+                &job.address.name,
+            ),
             callback_context: serde_json::to_value(progress).expect("progress is plain data"),
             callback_delay_seconds: delay_seconds,
             message: format!("{subject}{reason}"),
@@ -45,9 +44,21 @@ pub async fn handle(request: &Request, ssm: &impl ssm::Ssm) -> ProgressEvent {
         Ending::Failed { failure, may_own_document } => {
             // The identifier makes a rollback send DELETE: needed for what we made, a danger to what we did not.
             let cleans_up = request.action == Action::Create
-                && failure.code != protocol::ErrorCode::AlreadyExists
+                && failure.code != ErrorCode::AlreadyExists
                 && (may_own_document || request.callback_context().is_some());
-            failed(failure, cleans_up.then(|| named(Default::default())))
+            failed(failure, cleans_up.then(|| named(Properties::new(), &job.address.name)))
         }
     }
+}
+
+/// The answer to a request whose handling panicked. A create may have made its document by then.
+pub fn after_panic(request: &Request) -> ProgressEvent {
+    let made = input::document_name(request).filter(|_| request.action == Action::Create);
+    let message = "The provider met a bug of its own. Its log says where; please report that.";
+    ProgressEvent::failed(ErrorCode::InternalFailure, message, made.map(|name| named(Properties::new(), &name)))
+}
+
+fn named(mut model: Properties, name: &str) -> Properties {
+    model.insert("Name".into(), name.into());
+    model
 }

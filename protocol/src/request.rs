@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use crate::Properties;
@@ -32,6 +32,7 @@ impl Action {
 pub struct Request {
     pub action: Action,
     pub aws_account_id: String,
+    #[serde(deserialize_with = "region")]
     pub region: String,
     /// The client request token: the same for every callback and retry of one request.
     pub bearer_token: Option<String>,
@@ -64,6 +65,13 @@ pub struct Credentials {
     pub access_key_id: String,
     pub secret_access_key: String,
     pub session_token: Option<String>,
+}
+
+/// It becomes part of a host name.
+fn region<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let region = String::deserialize(deserializer)?;
+    let is_label = !region.is_empty() && region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    if is_label { Ok(region) } else { Err(de::Error::custom("expected a region such as us-east-1")) }
 }
 
 impl Request {

@@ -42,7 +42,7 @@ pub fn plan(delete: &Delete, stage: &Stage, observed: &Observed) -> Planned<Prog
     let record = record.unwrap_or_default();
     let policy = delete.policy.clone()?.max(record.policy);
     let fate = if is_stillborn(document, &record, observed)? { Fate::Delete } else { fate(policy, observed)? };
-    if let Fate::Delete = fate {
+    if matches!((&fate, stage), (Fate::Delete, Stage::Start)) {
         check_unused(observed)?;
     }
 
@@ -55,14 +55,17 @@ pub fn plan(delete: &Delete, stage: &Stage, observed: &Observed) -> Planned<Prog
         return Err(Step::Advance(Stage::Removing(removal)));
     }
     match fate {
-        // SSM refuses to delete a shared document, so the revocations need no reading back.
-        Fate::Delete => sharing::revoke_all_but(&Shares::new(), observed)
-            .and_then(|()| step(Write::Delete { force: needs_force(&document.document_type) })),
-        Fate::KeepUnshared => {
-            sharing::narrow(&Shares::new(), observed).and_then(|()| release(delete, document, record, policy))
+        Fate::Delete => {
+            // SSM refuses to delete a shared document, so the revocations need no reading back. They can take minutes,
+            // so associations are looked at again.
+            sharing::revoke_all_but(&Shares::new(), observed)?;
+            check_unused(observed)?;
+            return step(Write::Delete { force: needs_force(&document.document_type) });
         }
-        Fate::Keep => release(delete, document, record, policy),
+        Fate::KeepUnshared => sharing::narrow(&Shares::new(), observed)?,
+        Fate::Keep => {}
     }
+    release(delete, document, record, policy)
 }
 
 /// How the delete ended, once it has.

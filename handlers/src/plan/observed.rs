@@ -156,6 +156,7 @@ impl Observed {
                 self.assume_of_shares(change).extend(accounts.iter().map(|account| (account.clone(), *selector)));
             }
             Write::Revoke(accounts) => {
+                self.associations = None;
                 self.assume_of_shares(ShareChange::Narrowing).retain(|account, _| !accounts.contains(account));
             }
         }

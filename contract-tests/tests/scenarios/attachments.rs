@@ -1,0 +1,118 @@
+//! Attachments, and the Failed versions that they can cause.
+
+use crate::prelude::*;
+
+const OLD: &str = "s3://bucket/old.zip";
+const NEW: &str = "s3://bucket/new.zip";
+
+fn files(world: &World) -> Value {
+    world.describe("$DEFAULT")["AttachmentsInformation"].take()
+}
+
+#[test]
+fn sources_are_compared_by_their_stored_fingerprint() {
+    in_every_world(|world| {
+        let mut stack = deployed(world, attached("one", OLD));
+        stack.update(attached("one", OLD)).ok().wrote(&[]);
+        let moved = stack.update(attached("one", NEW));
+        if world.switches.duplicate_ignores_metadata {
+            moved.fails("InvalidRequest", &["DuplicateDocumentContent"]);
+        } else {
+            assert_eq!(moved.model()["DefaultVersion"], "2");
+        }
+    });
+}
+
+#[test]
+fn a_failed_version_is_never_promoted_and_does_not_block_the_next_try() {
+    for name in [Value::Null, json!("second")] {
+        in_every_world(|world| {
+            let mut next = attached("two", NEW);
+            next.as_object_mut().unwrap().extend(name.as_str().map(|name| ("VersionName".into(), name.into())));
+            let stack = deployed(world, plain("one"));
+            break_source(world, NEW);
+            let failed = stack.clone().update(next.clone());
+            assert!(
+                !failed.fails("NotStabilized", &["version 2", "Permanent download error"]).actions().contains(&PROMOTE)
+            );
+            assert_eq!(world.history(), "*1:one 2:failed");
+
+            break_source(world, "nothing");
+            let retried = stack.clone().update(next);
+            let switches = world.switches;
+            if name.is_string() && switches.deleted_version_keeps_its_name && !switches.failed_version_frees_its_name {
+                retried.fails("InvalidRequest", &["Choose another VersionName"]);
+            } else {
+                retried.ok();
+                assert!(
+                    world.history().starts_with("1:one") && world.history().ends_with("*3:two"),
+                    "{}",
+                    world.history()
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn a_rollback_after_a_failed_version_leaves_latest_usable() {
+    for marker in ["one", "two"] {
+        in_every_world(|world| {
+            let mut stack = deployed(world, attached("one", OLD));
+            break_source(world, NEW);
+            assert!(!stack.update(attached(marker, NEW)).succeeded());
+            stack.roll_back().ok();
+            let latest = world.describe("$LATEST");
+            assert_eq!([&latest["Status"], &latest["Description"], &latest["DefaultVersion"]], ["Active", "one", "1"]);
+        });
+    }
+}
+
+#[test]
+fn a_rollback_whose_source_is_gone_promotes_the_old_version() {
+    in_every_world(|world| {
+        let mut stack = deployed(world, attached("one", OLD));
+        stack.update(attached("two", NEW)).ok();
+        break_source(world, OLD);
+        assert!(stack.roll_back().ok().message().contains("matching version 1 is used"));
+        assert_eq!(world.history(), "*1:one 2:two 3:failed");
+    });
+}
+
+#[test]
+fn cloud_control_carries_attachments_over_and_a_stack_can_remove_them() {
+    in_every_world(|world| {
+        let mut stack = deployed(world, attached("one", OLD));
+        world.cloud_control().patch(|model| model["Content"] = script("two").into()).ok();
+        assert_eq!((world.history().as_str(), files(world)), ("1:one *2:two", json!([{"Name": "tool.zip"}])));
+        stack.update(plain("three")).ok();
+        assert!(files(world).is_null());
+    });
+}
+
+#[test]
+fn an_imported_documents_attachments_are_taken_to_be_the_declared_ones() {
+    in_every_world(|world| {
+        world.outside(CREATE, attached("one", OLD));
+        let mut stack = world.stack("prod");
+        stack.import(attached("one", OLD));
+        stack.update(under("Retain", attached("one", OLD))).ok().wrote(&[TAG]);
+    });
+}
+
+#[test]
+fn a_package_is_updated_and_rolled_back() {
+    let package = |version: &str, url| {
+        let mut properties = attached("", url);
+        properties["DocumentType"] = "Package".into();
+        properties["Content"] = json!({"schemaVersion": "2.0", "version": version, "description": version});
+        properties
+    };
+    in_every_world(|world| {
+        let mut stack = deployed(world, package("one", OLD));
+        stack.update(package("two", NEW)).ok();
+        stack.roll_back().ok();
+        assert_eq!(world.describe("$DEFAULT")["Description"], "one");
+        stack.assert_no_drift();
+    });
+}

@@ -1,0 +1,71 @@
+//! Clients that have no stack, send only the identifier, and patch READ's output by position.
+
+use crate::prelude::*;
+
+fn created(world: &World, properties: Value) -> Client<'_> {
+    let mut client = world.cloud_control();
+    client.create(properties).ok();
+    client
+}
+
+#[test]
+fn dropping_an_account_by_position_revokes_that_account() {
+    in_every_world(|world| {
+        let mut client = created(world, shared("one", &[C, A, B]));
+        world.share_outside(&["000000000001"]);
+        assert_eq!(client.read().model()["Sharing"]["AccountIds"], json!([C, A, B, "000000000001"]));
+        client.patch(|model| drop(model["Sharing"]["AccountIds"].as_array_mut().unwrap().remove(2))).ok();
+        assert_eq!(world.shares(), ["000000000001", A, C]);
+    });
+}
+
+#[test]
+fn a_thousand_accounts_and_the_tags_come_back_in_the_declared_order() {
+    let world = World::default();
+    let tags: Value = ('a'..='z').rev().map(|key| json!({"Key": key, "Value": "x"})).collect();
+    let mut client = created(&world, doc("one", json!({"Sharing": {"AccountIds": accounts(1000)}, "Tags": tags})));
+    assert_eq!(client.read().model()["Sharing"]["AccountIds"], json!(accounts(1000)));
+    assert_eq!(client.read().model()["Tags"], tags);
+
+    client.patch(|model| model["Sharing"]["AccountIds"] = json!([B, A])).ok();
+    assert_eq!(client.read().model()["Sharing"]["AccountIds"], json!([B, A]));
+    assert_eq!(world.tags().keys().filter(|key| key.contains(":order-")).count(), 1);
+}
+
+#[test]
+fn blanks_padding_and_repeats_are_refused() {
+    for (list, cause) in [([A, ""], "blank"), ([A, " 222222222222"], "padded"), ([A, A], "repeated")] {
+        World::default()
+            .cloud_control()
+            .create(shared("one", &list))
+            .refused("InvalidRequest", &["/Sharing/AccountIds/1", cause]);
+    }
+}
+
+#[test]
+fn an_empty_patch_writes_nothing() {
+    let declared = json!({"Sharing": {"AccountIds": [B, A]}, "Tags": [{"Key": "a"}], "VersionName": "first", "AdoptExisting": false});
+    for properties in [plain("one"), doc("", json!({"Content": object("one")})), doc("one", declared)] {
+        created(&World::default(), properties).patch(|_| {}).ok().wrote(&[]);
+    }
+    let world = World::default();
+    deployed(&world, shared("one", &[""]));
+    world.cloud_control().patch(|_| {}).ok().wrote(&[]);
+}
+
+#[test]
+fn an_unrelated_patch_keeps_the_policy_and_the_delete_obeys_it() {
+    let world = World::default();
+    let mut client = created(&world, under("Retain", shared("one", &[A])));
+    client.patch(|model| model["Content"] = "schemaVersion: '2.2'\ndescription: two\nmainSteps: []".into()).ok();
+    client.delete().ok();
+    assert_eq!((world.history(), world.shares()), ("1:one *2:two".into(), vec![A.to_owned()]));
+}
+
+#[test]
+fn a_patch_cannot_replace_shares_that_were_there_first() {
+    let world = World::default();
+    let mut client = created(&world, plain("one"));
+    world.share_outside(&[A]);
+    client.patch(|model| model["Sharing"] = json!({"AccountIds": [B]})).refused("InvalidRequest", &["never managed"]);
+}

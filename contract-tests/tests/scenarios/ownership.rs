@@ -1,0 +1,246 @@
+//! Who may take a document over, and who may delete it.
+
+use crate::prelude::*;
+
+fn adopting(policy: &str, mut properties: Value) -> Value {
+    properties["AdoptExisting"] = true.into();
+    under(policy, properties)
+}
+
+fn owner(world: &World) -> Option<String> {
+    world.tags().remove("versioned-ssm:stack")
+}
+
+fn release(world: &World, properties: Value) {
+    deployed(world, under("Retain", properties)).delete().ok();
+}
+
+#[test]
+fn redeploying_a_deleted_stack_keeps_history_and_shares() {
+    in_every_world(|world| {
+        let mut stack = deployed(world, under("Retain", shared("one", &[A, B])));
+        stack.update(under("Retain", shared("two", &[A, B]))).ok();
+        stack.delete().ok();
+        let mut again = world.stack("prod");
+        again.create(under("Retain", shared("two", &[A, B]))).ok().wrote(&[TAG]);
+        again.delete().ok();
+
+        let third = deployed(world, under("Retain", shared("three", &[A])));
+        assert_eq!((world.history().as_str(), owner(world)), ("1:one 2:two *3:three", third.stack_id.clone()));
+        third.assert_no_drift();
+    });
+}
+
+#[test]
+fn a_document_of_an_earlier_stack_of_the_same_name_is_taken_over() {
+    let world = World::default();
+    // As after `DeletionPolicy: Retain`, which skips the handler.
+    let earlier = deployed(&world, plain("one"));
+    deployed(&world, under("Retain", plain("two")));
+    assert_eq!(world.history(), "1:one *2:two");
+    earlier.delete().refused("NotFound", &[]);
+}
+
+#[test]
+fn a_released_document_goes_to_others_only_with_adopt_existing() {
+    for by_stack in [true, false] {
+        let world = World::default();
+        release(&world, plain("one"));
+        let mut other = if by_stack { world.stack("other") } else { world.cloud_control() };
+        other.create(under("Retain", plain("two"))).refused("AlreadyExists", &["AdoptExisting"]);
+        other.create(adopting("Retain", plain("two"))).ok();
+        assert_eq!((world.history().as_str(), owner(&world)), ("1:one *2:two", other.stack_id));
+    }
+}
+
+#[test]
+fn what_no_stack_released_goes_to_a_request_without_a_stack() {
+    for made_by_stack in [true, false] {
+        let world = World::default();
+        let mut maker = if made_by_stack { world.stack("prod") } else { world.cloud_control() };
+        maker.create(under("Retain", plain("one"))).ok();
+        world.cloud_control().delete().ok();
+        world.stack("other").create(under("Retain", plain("one"))).refused("AlreadyExists", &[]);
+        world.cloud_control().create(under("Retain", plain("two"))).ok();
+        assert_eq!(owner(&world), None);
+    }
+}
+
+#[test]
+fn a_document_without_any_stacks_tags_needs_adopt_existing() {
+    in_every_world(|world| {
+        world.create_outside("console");
+        world.tag_outside("theirs", "1");
+        let mut stack = world.stack("prod");
+        stack.create(under("Retain", plain("one"))).refused("AlreadyExists", &["AdoptExisting"]);
+        stack.create(adopting("Retain", plain("one"))).ok();
+        assert_eq!(world.history(), "1:console *2:one");
+        assert!(world.tags().contains_key("theirs"));
+    });
+}
+
+#[test]
+fn adopt_existing_never_takes_a_live_stacks_document_or_another_type() {
+    let world = World::default();
+    let mut stack = deployed(&world, plain("one"));
+    world.stack("other").create(adopting("Retain", plain("one"))).refused("AlreadyExists", &["Runbook in stack prod"]);
+    world.cloud_control().create(adopting("Retain", plain("one"))).refused("AlreadyExists", &["stack prod"]);
+    stack.create(adopting("Retain", plain("one"))).refused("AlreadyExists", &["stack prod"]);
+
+    let world = World::default();
+    release(&world, plain("one"));
+    let policy = doc("one", json!({"DocumentType": "Policy"}));
+    world.stack("prod").create(adopting("Retain", policy)).refused("AlreadyExists", &["Command, not Policy"]);
+}
+
+#[test]
+fn a_document_with_another_resource_types_tags_needs_an_import() {
+    for key in ["aws:cloudformation:stack-id", "aws-cloudformation:stack-id"] {
+        let world = World::default();
+        world.create_outside("one");
+        world.tag_outside(key, "native");
+        let mut stack = world.stack("prod");
+        stack.create(adopting("Retain", plain("one"))).refused("AlreadyExists", &["import"]);
+
+        // After the import those tags are only left over, and a redeploy works.
+        stack.update(under("Retain", plain("one"))).ok();
+        stack.delete().ok();
+        deployed(&world, under("Retain", plain("one"))).delete().ok();
+
+        world.tag_outside(key, "imported into a native resource again");
+        world.stack("prod").create(adopting("Retain", plain("one"))).refused("AlreadyExists", &["import"]);
+    }
+}
+
+#[test]
+fn a_takeover_needs_a_policy_under_which_a_rollback_loses_nothing() {
+    let cases: [(&str, &[&str], &[&str], bool); 9] = [
+        ("Delete", &[A], &[A], false),
+        ("RetainIfShared", &[], &[A], false),
+        ("RetainIfShared", &[A], &[], false),
+        ("RetainIfShared", &[A], &[B], false),
+        ("RetainIfShared", &[A], &[A], true),
+        ("RetainUnshared", &[A], &[A], false),
+        ("RetainUnshared", &[], &[A], true),
+        ("Retain", &[A], &[A], true),
+        ("Protect", &[A], &[A], true),
+    ];
+    for (policy, present, declared, is_allowed) in cases {
+        let world = World::default();
+        release(&world, shared("one", present));
+        let mut stack = world.stack("prod");
+        let created = stack.create(under(policy, shared("two", declared)));
+        if is_allowed {
+            created.ok()
+        } else {
+            created.refused("AlreadyExists", &[policy, "rollback"])
+        };
+        let _whatever_it_answers = stack.delete();
+        assert!(world.history().contains("1:one"), "{policy}");
+        assert_eq!(world.shares(), present, "{policy}");
+    }
+}
+
+#[test]
+fn an_adoption_must_declare_the_shares_that_it_finds_or_none() {
+    let world = World::default();
+    world.create_outside("one");
+    world.share_outside(&[A]);
+    let refused = world.stack("prod").create(adopting("Retain", shared("one", &[B])));
+    assert!(refused.refused("InvalidRequest", &["never managed"]).event().get("resourceModel").is_none());
+    deployed(&world, adopting("Retain", plain("one")));
+    assert_eq!(world.shares(), [A]);
+}
+
+#[test]
+fn a_takeover_may_pin_an_old_version() {
+    let world = World::default();
+    world.create_outside("one");
+    world.promote_outside("two");
+    deployed(&world, adopting("Retain", doc("three", json!({"PinnedVersionNumber": 2}))));
+    assert_eq!(world.history(), "1:one *2:two 3:three");
+}
+
+#[test]
+fn a_retry_of_our_own_create_is_no_clash_but_a_second_create_is() {
+    let world = World::default();
+    for (mut client, name) in [(world.stack("prod"), "One"), (world.cloud_control(), "Two")] {
+        let properties = doc("one", json!({"Name": name}));
+        let request = client.create_request(properties.clone());
+        assert_eq!(world.run(&request).model(), world.run(&request).wrote(&[]).model());
+        client.create(properties).refused("AlreadyExists", &[name]);
+    }
+}
+
+#[test]
+fn the_delete_that_follows_a_clash_leaves_the_other_document_alone() {
+    let owners: [fn(&World); 3] = [
+        |world| world.create_outside("one"),
+        |world| drop(deployed(world, plain("one"))),
+        |world| drop(world.cloud_control().create(plain("one"))),
+    ];
+    for make in owners {
+        let world = World::default();
+        make(&world);
+        world.share_outside(&[A]);
+        let attempts = [
+            (plain("other"), "NotFound"),
+            (doc("one", json!({"DocumentType": "Policy"})), "NotFound"),
+            (plain("one"), "InvalidRequest"),
+            (doc("", json!({"Content": object("one")})), "InvalidRequest"),
+        ];
+        for (properties, code) in attempts {
+            let mut stack = world.stack("other");
+            stack.create(properties).refused("AlreadyExists", &[]);
+            stack.delete().refused(
+                code,
+                if code == "NotFound" { &["left alone"] } else { &["does not own", "--retain-resources"] },
+            );
+        }
+        let stack = world.stack("other");
+        world.run(&stack.request("DELETE", &json!({"Name": NAME}))).refused("InvalidRequest", &["does not own"]);
+    }
+}
+
+#[test]
+fn another_resource_of_the_same_stack_is_not_the_owner() {
+    let world = World::default();
+    let mut sibling = deployed(&world, plain("one"));
+    sibling.logical_id = "Sibling".into();
+    sibling.create(plain("one")).refused("AlreadyExists", &["Runbook"]);
+    sibling.delete().refused("InvalidRequest", &["does not own"]);
+}
+
+#[test]
+fn a_replacement_that_keeps_its_name_cannot_delete_the_original() {
+    let world = World::default();
+    world.outside(CREATE, json!({"Name": "Schema", "DocumentType": "ApplicationConfigurationSchema", "Content": "{}"}));
+    let configuration = |version: &str| {
+        doc(
+            "",
+            json!({"DocumentType": "ApplicationConfiguration", "Content": "{}", "Requires": [{"Name": "Schema", "Version": version}]}),
+        )
+    };
+    let original = deployed(&world, configuration("1"));
+    original.assert_no_drift();
+    original.clone().update(configuration("2")).refused("NotUpdatable", &["Requires"]);
+    for replacement in [configuration("$LATEST"), plain("one")] {
+        let mut stack = original.clone();
+        stack.create(replacement).refused("AlreadyExists", &[]);
+        stack.delete().refused("NotFound", &["left alone"]);
+    }
+    original.delete().ok();
+}
+
+#[test]
+fn the_last_stack_to_update_owns_it_and_cloud_control_changes_no_owner() {
+    let world = World::default();
+    let first = deployed(&world, plain("one"));
+    let mut second = world.stack("other");
+    second.import(plain("one"));
+    second.update(plain("one")).ok();
+    world.cloud_control().patch(|model| model["Tags"] = json!([{"Key": "a"}])).ok();
+    assert_eq!(owner(&world), second.stack_id);
+    first.delete().refused("InvalidRequest", &["stack other"]);
+    second.delete().ok();
+}

@@ -1,0 +1,86 @@
+//! Staging new content behind a pin.
+
+use crate::prelude::*;
+
+fn pinned(marker: &str, number: u32) -> Value {
+    doc(marker, json!({"PinnedVersionNumber": number}))
+}
+
+#[test]
+fn a_pin_stages_content_and_moving_or_removing_it_makes_no_version() {
+    in_every_world(|world| {
+        let mut stack = deployed(world, plain("one"));
+        stack.update(pinned("two", 1)).ok();
+        let staged = stack.update(pinned("three", 1));
+        assert_eq!([&staged.model()["DocumentVersion"], &staged.model()["DefaultVersion"]], ["3", "1"]);
+        assert_eq!(world.history(), "*1:one 2:two 3:three");
+        stack.assert_no_drift();
+
+        world.stage_outside("theirs");
+        stack.update(pinned("three", 2)).ok().wrote(&[PROMOTE]);
+        stack.update(plain("three")).ok().wrote(&[PROMOTE, TAG]);
+        assert_eq!(world.history(), "1:one 2:two *3:three 4:theirs");
+        assert!(stack.read().model().get("PinnedVersionNumber").is_none());
+    });
+}
+
+#[test]
+fn read_gives_the_declared_version_and_the_live_default_as_the_pin() {
+    let world = World::default();
+    let mut stack = deployed(&world, doc("one", json!({"VersionName": "first"})));
+    stack.update(doc("two", json!({"PinnedVersionName": "first"}))).ok();
+    stack.assert_no_drift();
+    world.promote_outside("theirs");
+    assert_eq!(stack.drift(), ["PinnedVersionName"]);
+    let read = stack.read();
+    assert_eq!((&read.model()["PinnedVersionNumber"], &read.model()["DocumentVersion"]), (&json!(3), &json!("2")));
+}
+
+#[test]
+fn a_pin_may_name_the_version_that_the_request_makes() {
+    in_every_world(|world| {
+        let by_name = |marker: &str| doc(marker, json!({"VersionName": marker, "PinnedVersionName": marker}));
+        let mut stack = deployed(world, by_name("one"));
+        stack.update(by_name("two")).ok();
+        stack.update(pinned("three", 3)).ok();
+        assert_eq!(world.history(), "1:one 2:two *3:three");
+    });
+}
+
+#[test]
+fn a_pin_that_names_no_version_is_refused_before_any_write() {
+    in_every_world(|world| {
+        let unknown = [pinned("two", 9), doc("two", json!({"PinnedVersionName": "nine"})), pinned("one", 2)];
+        for properties in &unknown {
+            let created = world.stack("prod").create(properties.clone());
+            assert!(
+                created.refused("InvalidRequest", &["the pin names version"]).event().get("resourceModel").is_none()
+            );
+        }
+        let mut stack = deployed(world, shared("one", &[A]));
+        for properties in unknown {
+            stack.update(properties).refused("InvalidRequest", &["the pin names version"]);
+            stack.roll_back().ok().wrote(&[]);
+        }
+    });
+}
+
+#[test]
+fn a_pin_on_a_number_that_ssm_skips_fails_without_promoting() {
+    let world = World::default();
+    let mut stack = deployed(&world, plain("one"));
+    world.outside(DELETE, json!({"DocumentVersion": world.stage_outside("gone")}));
+    stack.update(pinned("two", 2)).fails("InvalidRequest", &["the pin names version 2"]);
+    assert_eq!(world.history(), "*1:one 3:two");
+}
+
+#[test]
+fn rolling_back_staged_content_leaves_the_default_alone() {
+    in_every_world(|world| {
+        let mut stack = deployed(world, pinned("one", 1));
+        stack.update(pinned("two", 1)).ok();
+        assert!(!stack.roll_back().ok().actions().contains(&PROMOTE));
+        assert_eq!(world.history(), "*1:one 2:two 3:one");
+        stack.assert_no_drift();
+    });
+}

@@ -1,0 +1,67 @@
+//! The user's tags, the stack's, and ours.
+
+use crate::prelude::*;
+
+fn tagged(tags: &[(&str, &str)]) -> Value {
+    doc("one", json!({"Tags": tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect::<Value>()}))
+}
+
+fn visible(world: &World) -> Value {
+    world.tags().into_iter().filter(|(key, _)| !key.starts_with("versioned-ssm:")).collect()
+}
+
+#[test]
+fn stack_tags_apply_and_the_resources_own_win() {
+    let world = World::default();
+    let mut stack = world.stack("prod");
+    stack.stack_tags = json!({"env": "stack", "team": "ops", "aws:x": "no", "versioned-ssm:state": "forged"});
+    stack.create(tagged(&[("env", "own")])).ok();
+    assert_eq!(visible(&world), json!({"env": "own", "team": "ops"}));
+    assert_eq!(stack.read().model()["Tags"], tagged(&[("env", "own"), ("team", "ops")])["Tags"]);
+
+    stack.stack_tags = json!({"env": "stack"});
+    stack.update(plain("one")).ok();
+    assert_eq!(visible(&world), json!({"env": "stack"}));
+    stack.roll_back().ok();
+    assert_eq!(visible(&world), json!({"env": "own", "team": "ops"}));
+}
+
+#[test]
+fn only_keys_that_the_previous_model_had_are_removed() {
+    let world = World::default();
+    let mut stack = deployed(&world, tagged(&[("old", "1"), ("kept", "1")]));
+    world.tag_outside("theirs", "1");
+    world.tag_outside("kept", "changed");
+    assert_eq!(stack.drift(), ["Tags"]);
+    stack.update(tagged(&[("kept", "1"), ("new", "1")])).ok();
+    assert_eq!(visible(&world), json!({"kept": "1", "new": "1", "theirs": "1"}));
+}
+
+#[test]
+fn our_tags_are_written_by_the_create_call_and_hidden_with_awss() {
+    let world = World::default();
+    let mut stack = world.stack("prod");
+    let mut request = stack.create_request(under("Retain", shared("one", &[A])));
+    request["bearerToken"] = "token".into();
+    world.run(&request).ok().wrote(&[CREATE, SHARE]);
+    let expected = json!({
+        "versioned-ssm:state": "format=1 policy=Retain origin=created token=3d872b2ab22a2475 sharing=managed",
+        "versioned-ssm:stack": stack.stack_id,
+        "versioned-ssm:logical-id": "Runbook",
+        "versioned-ssm:form": "Content=string",
+    });
+    assert_eq!(json!(world.tags()), expected);
+    world.tag_outside("aws:cloudformation:stack-name", "prod");
+    assert!(stack.read().model().get("Tags").is_none());
+}
+
+#[test]
+fn tags_can_be_swapped_at_ssms_limit() {
+    let world = World::default();
+    let many = |stem: &str, count: u32| {
+        doc("one", json!({"Tags": (0..count).map(|n| json!({"Key": format!("{stem}{n}")})).collect::<Value>()}))
+    };
+    let mut stack = deployed(&world, many("old", 46));
+    stack.update(many("new", 46)).ok();
+    stack.update(many("new", 47)).refused("ServiceLimitExceeded", &["TooManyTagsError", "Remove tags"]);
+}
