@@ -1,0 +1,61 @@
+PYTHON ?= python3
+export CARGO_TARGET_DIR ?= $(CURDIR)/target
+export AWS_EC2_METADATA_DISABLED := true
+
+VENV := .tools/venv
+BIN := $(VENV)/bin
+GUARD_RAIL := .tools/guard-rail
+# Give `make package` another binary, such as one that cargo-lambda built, by setting this.
+BOOTSTRAP ?= $(CARGO_TARGET_DIR)/release/bootstrap
+
+.PHONY: demo local test lint package test-package docs build FORCE
+
+demo: build $(VENV)/local.installed
+	@$(BIN)/python -m local.demo
+
+local: build $(VENV)/local.installed
+	@exec $(BIN)/python -m local $(if $(PORT),--port $(PORT))
+
+test: lint build $(GUARD_RAIL)/installed
+	cargo test --locked --workspace
+	$(BIN)/pytest -m 'not package'
+
+lint: $(VENV)/test.installed
+	cargo fmt --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/shellcheck .ci/run
+	$(BIN)/cfn-lint
+	$(BIN)/python -m scripts.reference | diff docs/properties.md - || { echo 'Run `make docs`.'; exit 1; }
+
+package: $(BOOTSTRAP)
+	$(PYTHON) -m scripts.package $(BOOTSTRAP) dist
+
+# Apart from `test`, because only x86_64 Linux can run the package.
+test-package: package build $(VENV)/test.installed
+	$(BIN)/pytest -m package
+
+docs:
+	$(PYTHON) -m scripts.reference > docs/properties.md
+
+# The whole workspace, as the tests build it, so that the AWS SDK is compiled once.
+build:
+	cargo build --locked --workspace
+
+# Paths are remapped so that the binary is the same wherever it is built.
+$(CARGO_TARGET_DIR)/release/bootstrap: FORCE
+	cargo build --locked --release --config "build.rustflags=['--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=cargo']"
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/%.installed: requirements/%.txt requirements/local.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --requirement $<
+	touch $@
+
+$(GUARD_RAIL)/installed: requirements/guard-rail.txt
+	$(PYTHON) -m venv $(GUARD_RAIL)
+	$(GUARD_RAIL)/bin/python -m pip install --quiet --no-deps --requirement $<
+	touch $@
