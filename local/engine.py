@@ -1,0 +1,99 @@
+"""Runs MiniStack with our type registered. MiniStack has no registry, so this reaches into its private tables."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ministack import app
+from ministack.services import cloudformation
+from ministack.services.cloudformation import provisioners, stacks
+
+from local.loopback import refuse_other_hosts
+from local.registry import HandlerFailed, Json, Resource
+from scripts.project import SCHEMA, properties_in
+
+TYPE = SCHEMA["typeName"]
+# Stack tags ride among the properties, so that the engine sees a change to them and rolls one back.
+STACK_TAGS = "stack tags"
+
+
+def resource(stack_name: str, logical_id: str) -> Resource:
+    return Resource(os.environ["AWS_ENDPOINT_URL"], cloudformation._stacks[stack_name]["StackId"], logical_id)
+
+
+def own(properties: Json, **identifier: str) -> Json:
+    return {**identifier, **{name: value for name, value in properties.items() if name != STACK_TAGS}}
+
+
+def described(target: Resource, name: str) -> tuple[str, Json]:
+    """The answers to `Ref` and `Fn::GetAtt`, which CloudFormation takes from READ."""
+    model = target.run("READ", resourceProperties={"Name": name})
+    return name, {attribute: model[attribute] for attribute in properties_in("readOnlyProperties")}
+
+
+def create(logical_id: str, properties: Json, stack_name: str) -> tuple[str, Json]:
+    target = resource(stack_name, logical_id)
+    try:
+        model = target.run("CREATE", resourceProperties=own(properties), stackTags=properties[STACK_TAGS])
+    except HandlerFailed as failure:
+        # A rollback deletes a resource whose failed create named it. MiniStack would forget it.
+        if named := failure.event.get("resourceModel"):
+            with contextlib.suppress(HandlerFailed):
+                delete(named["Name"], properties, stack_name, logical_id)
+        raise
+    return described(target, model["Name"])
+
+
+def update(name: str, old: Json, new: Json, stack_name: str, logical_id: str) -> tuple[str, Json]:
+    target = resource(stack_name, logical_id)
+    target.run(
+        "UPDATE",
+        resourceProperties=own(new, Name=name),
+        previousResourceProperties=own(old, Name=name),
+        stackTags=new[STACK_TAGS],
+        previousStackTags=old[STACK_TAGS],
+    )
+    return described(target, name)
+
+
+def delete(name: str, properties: Json, stack_name: str, logical_id: str) -> None:
+    try:
+        resource(stack_name, logical_id).run("DELETE", resourceProperties=own(properties, Name=name))
+    except HandlerFailed as failure:
+        if failure.event["errorCode"] != "NotFound":
+            raise
+
+
+def with_stack_tags(properties: Json, tags: list[Json] | None, *_: str) -> Json:
+    return {**properties, STACK_TAGS: {tag["Key"]: tag["Value"] for tag in tags or []}}
+
+
+def override(function_name: str, ours: Callable[..., Any]) -> None:
+    """Makes an engine function whose first argument is a resource type call `ours` for our type."""
+    theirs = getattr(stacks, function_name)
+
+    def dispatch(resource_type: str, *arguments: Any) -> Any:
+        return ours(*arguments) if resource_type == TYPE else theirs(resource_type, *arguments)
+
+    for module in (stacks, provisioners):
+        setattr(module, function_name, dispatch)
+
+
+def register() -> None:
+    provisioners._RESOURCE_HANDLERS[TYPE] = {"create": create, "update": update, "update_with_logical_id": True}
+    provisioners._REPLACING_PROPERTIES[TYPE] = tuple(properties_in("createOnlyProperties"))
+    provisioners._CUSTOM_NAME_REPLACEMENT[TYPE] = {"name": "Name"}
+    # The table's own delete hook is not told the stack.
+    override("_delete_resource", delete)
+    override("_with_stack_tags", with_stack_tags)
+    # The handler runs in this same server's Lambda, so waiting for it must not block the server.
+    override("_runs_on_worker_thread", lambda: True)
+    # An update that fails halfway is rolled back too.
+    override("_sends_back_failed_update", lambda: True)
+
+
+if __name__ == "__main__":
+    refuse_other_hosts()
+    register()
+    app.main()

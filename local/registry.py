@@ -1,0 +1,82 @@
+"""What CloudFormation's registry does between a stack and a handler."""
+
+import json
+import time
+import urllib.request
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from scripts.project import SCHEMA
+
+Json = dict[str, Any]
+
+FUNCTION = "TypeFunction"
+LOG_GROUP = "versioned-ssm-document-logs"
+
+
+class HandlerFailed(Exception):
+    def __init__(self, event: Json) -> None:
+        super().__init__(
+            f'Resource handler returned message: "{event["message"]}" (HandlerErrorCode: {event["errorCode"]})'
+        )
+        self.event = event
+
+
+def stringify(value: Any) -> Any:
+    """A stack sends every boolean and number as a string, however deep it lies."""
+    if isinstance(value, dict):
+        return {name: stringify(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [stringify(item) for item in value]
+    return json.dumps(value) if isinstance(value, bool | int | float) else value
+
+
+def invoke(endpoint: str, payload: Any) -> Json:
+    url = f"{endpoint}/2015-03-31/functions/{FUNCTION}/invocations"
+    with urllib.request.urlopen(url, json.dumps(payload).encode(), timeout=60) as reply:
+        if reply.headers["X-Amz-Function-Error"]:
+            raise RuntimeError(f"The handler crashed: {reply.read().decode()}")
+        event: Json = json.load(reply)
+        return event
+
+
+@dataclass
+class Resource:
+    endpoint: str
+    stack_id: str
+    logical_id: str
+
+    def run(self, action: str, **data: Any) -> Json:
+        """Runs one operation, callbacks and all, and gives the final model. `data` goes into `requestData`."""
+        _, _, _, region, account, stack = self.stack_id.split(":")
+        credentials = {"accessKeyId": account, "secretAccessKey": "dummy", "sessionToken": "dummy"}
+        request: Json = {
+            "action": action,
+            "awsAccountId": account,
+            "region": region,
+            "bearerToken": str(uuid.uuid4()),
+            "resourceType": SCHEMA["typeName"],
+            "stackId": self.stack_id,
+            "callbackContext": None,
+            "requestData": {
+                "callerCredentials": credentials,
+                "providerCredentials": credentials,
+                "providerLogGroupName": LOG_GROUP,
+                "logicalResourceId": self.logical_id,
+                "systemTags": {
+                    "aws:cloudformation:stack-name": stack.split("/")[1],
+                    "aws:cloudformation:stack-id": self.stack_id,
+                    "aws:cloudformation:logical-id": self.logical_id,
+                },
+                **stringify(data),
+            },
+        }
+        while (event := invoke(self.endpoint, request))["status"] == "IN_PROGRESS":
+            time.sleep(event["callbackDelaySeconds"])
+            request["callbackContext"] = event["callbackContext"]
+            request["requestData"]["resourceProperties"] = event["resourceModel"]
+        if event["status"] != "SUCCESS":
+            raise HandlerFailed(event)
+        model: Json = event.get("resourceModel", {})
+        return model
