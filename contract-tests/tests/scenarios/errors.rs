@@ -164,6 +164,5 @@ fn a_hundred_documents_deploy_at_once_under_ssms_rate_limit() {
         let created = world.run_together(&requests);
         assert!(created.events.iter().all(|event| event["status"] == "SUCCESS"));
         assert_eq!(created.writes().count(), 100);
-        println!("TOOK {:?} calls {}", created.took, created.calls.len());
     }
 }
