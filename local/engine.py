@@ -1,8 +1,10 @@
 """Runs MiniStack with our type registered. MiniStack has no registry, so this reaches into its private tables."""
 
+import asyncio
 import contextlib
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ministack import app
@@ -16,6 +18,7 @@ from scripts.project import SCHEMA, properties_in
 TYPE = SCHEMA["typeName"]
 # Stack tags ride among the properties, so that the engine sees a change to them and rolls one back.
 STACK_TAGS = "stack tags"
+SETTLING_SECONDS = 5
 
 
 def resource(stack_name: str, logical_id: str) -> Resource:
@@ -80,6 +83,23 @@ def override(function_name: str, ours: Callable[..., Any]) -> None:
         setattr(module, function_name, dispatch)
 
 
+def settling(handle_request: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+    """Holds a reply for a moment while a stack is busy. Once the CLI has seen IN_PROGRESS, it sleeps for 30 seconds."""
+
+    def is_busy() -> bool:
+        statuses = (stack["StackStatus"] for stack in cloudformation._stacks.values())
+        return any(status.endswith("_IN_PROGRESS") and status != "REVIEW_IN_PROGRESS" for status in statuses)
+
+    async def handle(*arguments: Any) -> Any:
+        reply = await handle_request(*arguments)
+        deadline = time.monotonic() + SETTLING_SECONDS
+        while is_busy() and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        return reply
+
+    return handle
+
+
 def register() -> None:
     provisioners._RESOURCE_HANDLERS[TYPE] = {"create": create, "update": update, "update_with_logical_id": True}
     provisioners._REPLACING_PROPERTIES[TYPE] = tuple(properties_in("createOnlyProperties"))
@@ -96,4 +116,5 @@ def register() -> None:
 if __name__ == "__main__":
     refuse_other_hosts()
     register()
+    cloudformation.handle_request = settling(cloudformation.handle_request)
     app.main()

@@ -36,11 +36,10 @@ def test_the_printed_environment_works_with_the_aws_cli_until_it_is_stopped(stop
             assert "export AWS_ENDPOINT_URL=http://127.0.0.1:" in printed
             script = f"""set -e
                 {printed}
-                aws cloudformation create-stack --stack-name try --template-body file://examples/shared-runbook.yaml
-                until aws cloudformation describe-stacks --stack-name try | grep -q '_COMPLETE"'; do sleep 0.2; done
+                aws cloudformation deploy --stack-name try --template-file examples/shared-runbook.yaml
                 aws ssm list-document-versions --name InstallAgent-dev --query 'DocumentVersions[0].Status'"""
             shell = {"PATH": os.defpath, "AWS_PROFILE": "production"}
-            output = subprocess.check_output(["sh", "-c", script], cwd=ROOT, env=shell, text=True, timeout=60)
+            output = subprocess.check_output(["sh", "-c", script], cwd=ROOT, env=shell, text=True, timeout=120)
             assert output.endswith('"Active"\n')
         finally:
             local.send_signal(stop)
