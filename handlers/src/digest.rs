@@ -3,12 +3,16 @@
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use crate::input::model::drop_nulls;
+
 pub fn sha256(text: &str) -> [u8; 32] {
     Sha256::digest(text).into()
 }
 
-/// The first 16 hex digits of the SHA-256 of the value as compact JSON with sorted keys.
+/// The first 16 hex digits of the SHA-256 of the value as compact JSON with sorted keys. Unset members are left out, so
+/// that a release which adds a property changes no fingerprint.
 pub fn fingerprint(value: &impl Serialize) -> String {
-    let value = serde_json::to_value(value).expect("only plain data is fingerprinted");
+    let mut value = serde_json::to_value(value).expect("only plain data is fingerprinted");
+    drop_nulls(&mut value);
     hex::encode(&sha256(&value.to_string())[..8])
 }

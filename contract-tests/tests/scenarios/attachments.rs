@@ -116,3 +116,13 @@ fn a_package_is_updated_and_rolled_back() {
         stack.assert_no_drift();
     });
 }
+
+#[test]
+fn a_named_version_with_attachments_does_not_match_a_template_without_them() {
+    let world = World::default();
+    let mut first = attached("one", OLD);
+    first["VersionName"] = "first".into();
+    let mut stack = deployed(&world, first);
+    stack.update(plain("two")).ok();
+    stack.update(doc("one", json!({"VersionName": "first"}))).refused("InvalidRequest", &["belongs to version 1"]);
+}

@@ -14,6 +14,7 @@ mod ownership;
 mod permissions;
 mod pins;
 mod properties;
+mod sequences;
 mod sharing;
 mod tags;
 mod versions;

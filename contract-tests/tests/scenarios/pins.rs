@@ -84,3 +84,16 @@ fn rolling_back_staged_content_leaves_the_default_alone() {
         stack.assert_no_drift();
     });
 }
+
+#[test]
+fn rolling_back_a_pin_does_not_settle_for_a_pinned_version_that_only_has_the_same_content() {
+    for extra in [attached("one", "s3://bucket/old.zip"), doc("one", json!({"DisplayName": "Old"}))] {
+        let world = World::default();
+        let mut stack = deployed(&world, extra);
+        stack.update(plain("one")).ok();
+        stack.update(pinned("two", 1)).ok();
+        stack.roll_back().ok();
+        let default = world.describe("$DEFAULT");
+        assert!(default["AttachmentsInformation"].is_null() && default["DisplayName"].is_null(), "{default}");
+    }
+}

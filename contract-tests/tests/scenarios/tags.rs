@@ -65,3 +65,11 @@ fn tags_can_be_swapped_at_ssms_limit() {
     stack.update(many("new", 46)).ok();
     stack.update(many("new", 47)).refused("ServiceLimitExceeded", &["TooManyTagsError", "Remove tags"]);
 }
+
+#[test]
+fn a_stored_fingerprint_is_the_documented_one() {
+    let world = World::default();
+    deployed(&world, doc("one", json!({"Attachments": [{"Values": ["s3://bucket/a.zip"], "Key": "S3FileUrl"}]})));
+    // SHA-256 of [{"Key":"S3FileUrl","Values":["s3://bucket/a.zip"]}]
+    assert_eq!(world.tags()["versioned-ssm:attachments"], "1:b14c4a72903fab2e");
+}

@@ -252,3 +252,12 @@ fn a_session_document_of_schema_1_0_is_versioned() {
     deployed(&world, session("one")).update(session("two")).ok();
     assert_eq!(world.history(), "1:one *2:two");
 }
+
+#[test]
+fn a_refused_update_of_a_named_version_rolls_back_despite_a_property_that_ssm_kept() {
+    let world = World::with(Unverified { target_type_is_inherited: true, ..Unverified::default() });
+    let mut stack = deployed(&world, doc("one", json!({"TargetType": "/"})));
+    stack.update(named("two", "second")).ok();
+    stack.update(doc("three", json!({"VersionName": "second", "TargetType": "/"}))).refused("InvalidRequest", &[]);
+    assert!(stack.roll_back().ok().wrote(&[]).message().contains("SSM keeps a property"));
+}

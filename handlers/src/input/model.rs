@@ -125,10 +125,9 @@ impl Model {
 
     pub fn to_properties(&self) -> Properties {
         let mut properties = to_properties(self);
+        properties.retain(|_, value| !value.is_null());
         // A null inside the content is the user's.
-        let content = properties.remove_entry("Content").filter(|(_, content)| !content.is_null());
-        drop_nulls(&mut properties);
-        properties.extend(content);
+        properties.iter_mut().filter(|(name, _)| *name != "Content").for_each(|(_, value)| drop_nulls(value));
         properties
     }
 }
@@ -149,14 +148,14 @@ pub fn to_properties(value: &impl Serialize) -> Properties {
     serde_json::to_value(value).and_then(serde_json::from_value).expect("a struct of plain data")
 }
 
-fn drop_nulls(members: &mut Properties) {
-    members.retain(|_, member| !member.is_null());
-    for member in members.values_mut() {
-        match member {
-            Value::Object(inner) => drop_nulls(inner),
-            Value::Array(items) => items.iter_mut().filter_map(Value::as_object_mut).for_each(drop_nulls),
-            _ => {}
-        }
+pub fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(members) => members.retain(|_, member| {
+            drop_nulls(member);
+            !member.is_null()
+        }),
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }
 

@@ -88,8 +88,11 @@ fn is_stillborn(document: &Document, record: &Record, observed: &Observed) -> Pl
     if !record.made_here || document.default != 1 {
         return Ok(false);
     }
+    // This overrides even Protect, so any status that leaves room for doubt counts as history.
+    let is_void =
+        |status: &Status| matches!(status, Status::Failed { .. }) || *status == Status::Pending("Creating".into());
     for number in 1..=document.latest {
-        if observed.version(number)?.is_some_and(|version| version.status == Status::Active) {
+        if observed.version(number)?.is_some_and(|version| !is_void(&version.status)) {
             return Ok(false);
         }
     }

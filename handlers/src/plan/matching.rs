@@ -16,7 +16,7 @@ const DEFAULT_CLOUD: &str = "AWS";
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Fit {
     Differs,
-    /// It still has a property that the template dropped, or its attachment sources are unknown. That will do only
+    /// It has a property that the template does not set, or its attachments cannot be vouched for. That will do only
     /// where SSM can do no better.
     Nearly,
     Exactly,
@@ -71,31 +71,58 @@ pub fn changes_version(apply: &Apply) -> bool {
     })
 }
 
-/// `is_ours` says that this operation wrote the version.
-pub fn fit(apply: &Apply, version: &Version, is_ours: bool, ledger: &Ledger, observed: &Observed) -> Planned<Fit> {
-    let fit = properties_fit(apply, version).min(sources_fit(apply, version, ledger));
-    // Content comes last, because it alone can cost a call.
-    Ok(if fit > Fit::Differs && holds(apply, version, is_ours, observed)? { fit } else { Fit::Differs })
+/// Whether the previous model declared this named version. One that does not fit it was refused, and is being undone.
+pub fn was_declared_before(apply: &Apply, version: &Version) -> bool {
+    apply.previous().is_some_and(|old| {
+        let mut properties = declared_properties(&old.model).into_iter().zip(live_properties(version));
+        old.model.version_name == version.name
+            && old.content.as_ref().is_some_and(|old| apply.declared.content.is_same_as(old))
+            && properties.all(|(declared, live)| declared.is_none() || declared == live)
+            && (attachments(&old.model).is_empty() || !version.attached_files.is_empty())
+    })
 }
 
-fn properties_fit(apply: &Apply, version: &Version) -> Fit {
+/// What a version is compared with.
+pub struct Standard<'a> {
+    pub apply: &'a Apply,
+    /// The version that held the declared content until now. It stands in for what no model declares.
+    pub current: &'a Version,
+    pub ledger: &'a Ledger,
+}
+
+/// `is_ours` says that this operation wrote the version.
+pub fn fit(standard: &Standard, version: &Version, is_ours: bool, observed: &Observed) -> Planned<Fit> {
+    let fit = properties_fit(standard, version).min(sources_fit(standard, version));
+    // Content comes last, because it alone can cost a call.
+    Ok(if fit > Fit::Differs && holds(standard.apply, version, is_ours, observed)? { fit } else { Fit::Differs })
+}
+
+fn properties_fit(Standard { apply, current, .. }: &Standard, version: &Version) -> Fit {
     let model = &apply.declared.model;
-    let (declared, live) = (declared_properties(model), live_properties(version));
+    let (declared, live, in_use) = (declared_properties(model), live_properties(version), live_properties(current));
     // SSM's default cloud can be declared outright, and is then no mere absence.
     let is_declared = [declared[0].is_some(), declared[1].is_some(), model.cloud_providers.is_some()];
     let previous = apply.previous().map(|old| declared_properties(&old.model));
     let fit = |index: usize| match &previous {
         _ if declared[index] == live[index] => Fit::Exactly,
         _ if is_declared[index] => Fit::Differs,
-        // No template of ours put the value there, so it is neither drift nor ours to clear.
-        Some(previous) if previous[index] != live[index] => Fit::Exactly,
+        // The value is in use and the template did not put it there, so it is neither drift nor ours to clear.
+        Some(previous) if previous[index] != live[index] && in_use[index] == live[index] => Fit::Exactly,
         _ => Fit::Nearly,
     };
     (0..declared.len()).map(fit).min().unwrap_or(Fit::Exactly)
 }
 
-fn sources_fit(apply: &Apply, version: &Version, ledger: &Ledger) -> Fit {
-    let Sources::Declared(declared) = sources(apply) else { return Fit::Exactly };
+fn sources_fit(Standard { apply, current, ledger }: &Standard, version: &Version) -> Fit {
+    let Sources::Declared(declared) = sources(apply) else {
+        let files = |version: &Version| BTreeSet::from_iter(version.attached_files.clone());
+        return match (version.attached_files.is_empty(), files(version) == files(current)) {
+            (true, true) => Fit::Exactly,
+            (true, false) => Fit::Nearly,
+            (false, true) if ledger.sources_of(version.number) == ledger.sources_of(current.number) => Fit::Exactly,
+            (false, _) => Fit::Differs,
+        };
+    };
     let model = &apply.declared.model;
     let matches = match ledger.sources_of(version.number) {
         _ if declared.is_empty() || version.attached_files.is_empty() => {

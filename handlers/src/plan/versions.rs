@@ -2,7 +2,7 @@
 
 use protocol::ErrorCode;
 
-use super::matching::{self, Fit, changes_version};
+use super::matching::{self, Fit, Standard, changes_version};
 use super::ownership::is_own_creation;
 use super::{Observed, PATIENCE_FOR_VISIBILITY, PATIENCE_FOR_WORK, Planned, Query, Refusal, Stage, Step};
 use super::{needs_force, step, wait};
@@ -116,13 +116,13 @@ impl<'a> Versions<'a> {
             return Ok(Fit::Differs);
         }
         let is_ours = self.written() == Some(version.number);
-        matching::fit(self.apply, version, is_ours, &self.record.attachments, self.observed)
+        let standard = Standard { apply: self.apply, current: self.current()?, ledger: &self.record.attachments };
+        matching::fit(&standard, version, is_ours, self.observed)
     }
 
     /// The least that counts as a match. Once SSM has had its say, what it would not clear is as good as cleared.
     fn enough(&self) -> Fit {
-        let has_had_its_say =
-            matches!(self.stage, Stage::Written { .. } | Stage::Refused { .. }) || self.frozen().is_some();
+        let has_had_its_say = matches!(self.stage, Stage::Written { .. }) || self.refusal(false).is_some();
         if has_had_its_say { Fit::Nearly } else { Fit::Exactly }
     }
 
@@ -146,7 +146,7 @@ impl<'a> Versions<'a> {
         };
         let Some(version) = number.map(|number| self.settled(number)).transpose()?.flatten() else { return Ok(None) };
         // Dropping a property while keeping the name asks for a change that a named version cannot take.
-        let keeps_name = self.apply.previous().is_some_and(|old| old.model.version_name.as_deref() == Some(name));
+        let keeps_name = matching::was_declared_before(self.apply, version);
         let least = if keeps_name && !self.apply.says_rollback() { self.enough() } else { Fit::Nearly };
         let is_in_the_way = version.status != Status::Active && version.number != self.document.default;
         if is_in_the_way || self.fit(version)? >= least {
@@ -209,8 +209,12 @@ impl<'a> Versions<'a> {
             || self.written().is_some()
             || self.first_fitting([latest], self.enough())?.is_some();
         if is_in_line {
-            let note = "SSM would not clear a property that the template no longer sets, or would not fetch the attachments again.";
-            return Ok(Need::Nothing { holder, note: (self.fit(holder)? == Fit::Nearly).then(|| note.into()) });
+            let note = format!(
+                "Version {} is used, although SSM keeps a property on it that the template does not set, or its \
+                attachments cannot be compared.",
+                holder.number
+            );
+            return Ok(Need::Nothing { holder, note: (self.fit(holder)? == Fit::Nearly).then_some(note) });
         }
         if let Some(failed) = self.failed_duplicate()? {
             return self.discard(failed);
@@ -224,7 +228,7 @@ impl<'a> Versions<'a> {
         Ok(Need::Nothing { holder, note: Some(note) })
     }
 
-    /// The version whose attachments a new one carries over.
+    /// The version that held the declared content until now.
     fn current(&self) -> Planned<&'a Version> {
         let staged = self.record.pinned.map(|pinned| self.observed.version(pinned.staged)).transpose()?.flatten();
         staged.map_or_else(|| self.observed.default_version(self.document), Ok)
