@@ -28,7 +28,7 @@ impl Action {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object with an action")]
+#[serde(rename_all = "camelCase")]
 pub struct Request {
     pub action: Action,
     pub aws_account_id: String,
@@ -77,6 +77,9 @@ fn region<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error
 impl Request {
     /// Reads a payload. The error names the field at fault, and quotes nothing from credentials or properties.
     pub fn parse(payload: &str) -> Result<Self, String> {
+        if !payload.trim_start().starts_with('{') {
+            return Err("expected a JSON object".into());
+        }
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(payload)).map_err(|error| {
             let path = error.path().to_string();
             let cause = error.into_inner().to_string();

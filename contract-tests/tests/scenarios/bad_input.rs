@@ -91,7 +91,7 @@ fn a_payload_that_is_not_a_request_still_gets_an_event() {
         .replace("\"DEEP\"", &format!("{}{}", "[".repeat(50_000), "]".repeat(50_000)));
     let cases = [
         (String::new(), "InvalidRequest", "not a resource provider request"),
-        ("42".into(), "InvalidRequest", "expected an object"),
+        ("42".into(), "InvalidRequest", "expected a JSON object"),
         ("{}".into(), "InvalidRequest", "action"),
         (changed("/action", "DESTROY".into()), "InvalidRequest", "DESTROY"),
         (changed("/requestData/resourceProperties", "text".into()), "InvalidRequest", "resourceProperties"),

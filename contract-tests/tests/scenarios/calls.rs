@@ -42,6 +42,15 @@ fn other_features_add_a_known_number() {
     assert_eq!(count(|marker| doc(marker, json!({"PinnedVersionNumber": 1}))), [2, 1, 5, 4, 5]);
     assert_eq!(count(|marker| under("Retain", plain(marker))), [2, 1, 5, 3, 3]);
     assert_eq!(count(|marker| under("RetainIfShared", plain(marker))), [2, 1, 5, 3, 6]);
+    assert_eq!(count(|marker| attached(marker, &format!("s3://bucket/{marker}.zip"))), [2, 1, 7, 3, 5]);
+}
+
+#[test]
+fn a_version_that_is_already_staged_adds_one_call_to_an_update() {
+    let world = World::default();
+    let pinned = |marker| doc("", json!({"Content": object(marker), "PinnedVersionNumber": 1}));
+    let mut stack = deployed(&world, pinned("one"));
+    assert_eq!(["two", "two", "three"].map(|marker| calls(stack.update(pinned(marker)))), [5, 2, 6]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn associate(world: &World) -> Value {
 
 #[test]
 fn each_policy_does_what_it_says_for_a_stack_and_for_the_name_alone() {
-    let cases: [(&str, &[&str], Option<&[&str]>); 7] = [
+    let cases: [(_, &[_], Option<&[&str]>); 7] = [
         ("Delete", &[A], None),
         ("RetainIfShared", &[], None),
         ("RetainIfShared", &[A], Some(&[A])),

@@ -10,8 +10,8 @@ pub struct Content {
     pub format: Format,
     /// What SSM reports as the `Hash` of `text`.
     pub hash: String,
-    /// Present if it was declared as an object, which is compared by meaning.
-    object: Option<Value>,
+    /// An object is compared by meaning. Equal objects render to equal text, so the object itself is not kept.
+    pub is_object: bool,
 }
 
 impl Content {
@@ -19,30 +19,30 @@ impl Content {
     pub fn of(model: &Model) -> Result<Option<Self>, String> {
         let Some(declared) = &model.content else { return Ok(None) };
         let format = model.document_format.unwrap_or_else(|| default_format(model.document_type(), declared));
-        let text = match (declared, format) {
-            (Value::String(text), _) => text.clone(),
-            (Value::Object(_), Format::Json) => declared.to_string(),
-            (Value::Object(_), Format::Yaml) => serde_saphyr::to_string(declared)
-                .map_err(|_| "/Content: the object cannot be written as YAML; give it as a string")?,
-            (Value::Object(_), Format::Text) => return Err("/Content: TEXT content must be a string".into()),
+        let text = match declared {
+            Value::String(text) => text.clone(),
+            Value::Object(_) => render(declared, format)?,
             _ => return Ok(None),
         };
-        let object = declared.is_object().then(|| declared.clone());
-        Ok(Some(Self { hash: hex::encode(sha256(&text)), text, format, object }))
-    }
-
-    pub fn is_object(&self) -> bool {
-        self.object.is_some()
+        Ok(Some(Self { hash: hex::encode(sha256(&text)), text, format, is_object: declared.is_object() }))
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let both_objects = self.is_object() && other.is_object();
-        self.format == other.format && if both_objects { self.object == other.object } else { self.is(&other.text) }
+        self.format == other.format && if other.is_object { self.text == other.text } else { self.is(&other.text) }
     }
 
     /// Whether `text`, in this content's format, is this content.
     pub fn is(&self, text: &str) -> bool {
-        self.text == text || (self.is_object() && self.object == parse_object(text, self.format))
+        let renders_alike = |object| render(&object, self.format).is_ok_and(|rendered| rendered == self.text);
+        self.text == text || (self.is_object && parse_object(text, self.format).is_some_and(renders_alike))
+    }
+}
+
+fn render(object: &Value, format: Format) -> Result<String, &'static str> {
+    match format {
+        Format::Json => Ok(object.to_string()),
+        Format::Yaml => serde_saphyr::to_string(object).or(Err("/Content: it cannot be written as YAML; use a string")),
+        Format::Text => Err("/Content: TEXT content must be a string"),
     }
 }
 

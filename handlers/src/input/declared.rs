@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use protocol::{Properties, RequestData};
+use serde_json::Value;
 
 use super::content::Content;
 use super::model::Model;
@@ -26,7 +27,8 @@ pub struct Declared {
 
 /// Not validated: in a rollback this is the model that was just refused.
 pub struct Previous {
-    pub properties: Properties,
+    /// As it was given, even if it is not usable.
+    pub sharing: Option<Value>,
     pub model: Model,
     pub content: Option<Content>,
     pub tag_keys: BTreeSet<String>,
@@ -39,7 +41,7 @@ impl Declared {
         let model = Model::salvage(&properties);
 
         // Cloud Control hands back what READ gave it, which for a stack's document can hold a blank.
-        let sharing_is_kept = previous.is_some_and(|old| old.properties.get("Sharing") == properties.get("Sharing"));
+        let sharing_is_kept = previous.is_some_and(|old| old.sharing.as_ref() == properties.get("Sharing"));
         let shares =
             model.sharing.as_ref().map(|lists| accounts::shares(lists, in_stack || sharing_is_kept, &mut faults));
         check_tags(&model, &mut faults);
@@ -72,7 +74,12 @@ impl Previous {
             schema::normalize(data.previous_resource_properties.as_ref().or(data.resource_properties.as_ref()));
         let model = Model::salvage(&properties);
         let tag_keys = all_tags(&model, data.previous_stack_tags.as_ref()).into_keys().collect();
-        Self { content: Content::of(&model).ok().flatten(), properties, model, tag_keys }
+        Self {
+            content: Content::of(&model).ok().flatten(),
+            sharing: properties.get("Sharing").cloned(),
+            model,
+            tag_keys,
+        }
     }
 }
 

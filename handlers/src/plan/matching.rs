@@ -148,7 +148,7 @@ fn holds(apply: &Apply, version: &Version, is_ours: bool, observed: &Observed) -
 
 pub fn holds_content(content: &Content, version: &Version, observed: &Observed) -> Planned<bool> {
     // Whether the hash covers attachments is unknown.
-    let hash_decides = !content.is_object() && version.attached_files.is_empty();
+    let hash_decides = !content.is_object && version.attached_files.is_empty();
     Ok(version.format == content.format
         && (version.hash == content.hash || (!hash_decides && content.is(observed.content(version)?))))
 }

@@ -31,7 +31,7 @@ pub fn decide<'a>(apply: &'a Apply, stored: &SharingState, observed: &Observed) 
     let (declared, previous) = (&apply.declared, apply.previous());
 
     let Some(target) = &declared.shares else {
-        let Some(old) = previous.filter(|old| old.properties.contains_key("Sharing")) else { return leave(None) };
+        let Some(old) = previous.filter(|old| old.sharing.is_some()) else { return leave(None) };
         return match stored {
             SharingState::Unmanaged => leave_earlier_shares(),
             SharingState::Adopted(update) if *update == fingerprint(&(&declared.model, &old.model)) => {
