@@ -289,3 +289,19 @@ fn a_pending_version_is_void_only_while_the_document_is_being_created() {
         assert_eq!(world.exists(), !is_creating);
     }
 }
+
+#[test]
+fn shares_are_not_put_back_once_the_delete_turns_out_to_have_worked() {
+    for (policy, history) in [("Delete", "*1:theirs"), ("RetainUnshared", "*1:one")] {
+        let world = World::default();
+        let stack = deployed(&world, under(policy, shared("one", &[A])));
+        world.ssm.inject(Fault::on(DESCRIBE, Effect::Error(ApiError::denied(DESCRIBE))).after(1));
+        if policy == "Delete" {
+            world.ssm.inject(
+                Fault::on(DESCRIBE, Effect::Preceded { action: CREATE.into(), input: plain("theirs") }).after(2),
+            );
+        }
+        stack.delete().ok();
+        assert_eq!((world.history().as_str(), world.shares()), (history, vec![]));
+    }
+}

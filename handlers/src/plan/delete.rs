@@ -23,17 +23,18 @@ enum Fate {
 }
 
 pub fn plan(delete: &Delete, stage: &Stage, observed: &Observed) -> Planned<ProgressEvent> {
-    if let Stage::Restoring { shares, failure } = stage {
-        sharing::widen(shares, observed)?;
-        return Err(Step::Advance(Stage::Restored(failure.clone())));
-    }
     if let Stage::Restored(failure) = stage {
         return step(failure.clone().and("The shares revoked for the delete were put back."));
     }
-    if let Stage::Removing(removal) | Stage::Deleted(removal) = stage
+    // Also before shares are put back: only the confirmation may have failed, and the name may be somebody else's by now.
+    if let Stage::Removing(removal) | Stage::Deleted(removal) | Stage::Restoring { removal, .. } = stage
         && let Some(message) = outcome(removal, matches!(stage, Stage::Deleted(_)), observed)?
     {
         return Ok(ProgressEvent::Success { resource_model: None, message: Some(message.into()) });
+    }
+    if let Stage::Restoring { removal, failure } = stage {
+        sharing::widen(&removal.revoked, observed)?;
+        return Err(Step::Advance(Stage::Restored(failure.clone())));
     }
 
     // Whatever can refuse comes before the first share is revoked.

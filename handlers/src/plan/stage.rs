@@ -27,7 +27,7 @@ pub enum Stage {
     Deleted(Removal),
     /// A delete failed for good, and the shares that it revoked are being put back.
     Restoring {
-        shares: Shares,
+        removal: Removal,
         failure: Failure,
     },
     Restored(Failure),
@@ -71,7 +71,7 @@ impl Stage {
     pub fn failed(self, failure: Failure) -> Result<Self, Failure> {
         match self {
             Self::Removing(removal) | Self::Deleted(removal) if !removal.revoked.is_empty() => {
-                Ok(Self::Restoring { shares: removal.revoked, failure })
+                Ok(Self::Restoring { removal, failure })
             }
             Self::Restoring { failure: first, .. } => Err(first.and(&format!(
                 "The shares revoked for the delete could not all be put back, and the log names them: {}",
