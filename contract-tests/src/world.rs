@@ -81,10 +81,6 @@ impl World {
         look(&mut self.network.state.lock().unwrap().logs)
     }
 
-    pub fn pass(&self, time: Duration) {
-        self.runtime.block_on(async { sleep(time).await });
-    }
-
     pub(crate) fn unique(&self) -> u32 {
         self.serial.replace(self.serial.get() + 1)
     }
@@ -138,7 +134,7 @@ impl World {
     }
 
     /// Somebody else's call, on [`NAME`] unless it names another document.
-    pub fn try_outside(&self, action: &str, mut input: Value) -> Result<Value, ApiError> {
+    fn try_outside(&self, action: &str, mut input: Value) -> Result<Value, ApiError> {
         let Caller { account, region } = &self.caller;
         let members = input.as_object_mut().unwrap();
         let arn = format!("arn:aws:ssm:{region}:{account}:document/{NAME}");

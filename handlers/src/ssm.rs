@@ -13,6 +13,8 @@ pub type Shares = BTreeMap<String, Selector>;
 
 /// The account id that stands for everybody.
 pub const PUBLIC: &str = "all";
+/// The `CloudProviders` of a version that names none.
+pub const DEFAULT_CLOUD: &str = "AWS";
 
 #[expect(async_fn_in_trait, reason = "an invocation runs on one thread")]
 pub trait Ssm {

@@ -19,7 +19,7 @@ pub use progress::Progress;
 use crate::digest::fingerprint;
 use crate::failure::Failure;
 use crate::input::Job;
-use crate::plan::{Observed, Query, Refusal, Stage, Step, Wait, plan};
+use crate::plan::{Observed, Query, Refusal, Stage, Step, Wait, may_own_document, plan};
 use crate::ssm::{Error, Ssm, Write};
 use errors::{Reaction, interpret};
 use progress::Stall;
@@ -70,7 +70,7 @@ pub async fn run(job: &Job, progress: Progress, ssm: &impl Ssm, may_pause: bool)
                 return Ending::Paused { progress: run.progress, delay_seconds, reason };
             }
             Break(Halt::Fail(failure)) => {
-                let may_own_document = crate::plan::is_own_creation(job, &run.progress.stage, &run.observed);
+                let may_own_document = may_own_document(job, &run.progress.stage, &run.observed);
                 match mem::take(&mut run.progress.stage).failed(failure) {
                     Ok(stage) => {
                         (run.progress, run.observed) = (Progress { stage, ..Progress::default() }, Observed::default())

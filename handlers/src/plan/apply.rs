@@ -99,12 +99,12 @@ fn create_or_find<'a>(apply: &Apply, stage: &Stage, observed: &'a Observed) -> P
 }
 
 /// The pin, if a new document would not have the version that it names.
-fn pin_beyond_first_version(apply: &Apply) -> Option<String> {
+fn pin_beyond_first_version(apply: &Apply) -> Option<Pin<'_>> {
     let model = &apply.declared.model;
-    match model.pin()? {
-        Pin::Number(number) => (number != 1).then(|| number.to_string()),
-        Pin::Name(name) => (model.version_name.as_deref() != Some(name)).then(|| format!("{name:?}")),
-    }
+    model.pin().filter(|pin| match *pin {
+        Pin::Number(number) => number != 1,
+        Pin::Name(name) => model.version_name.as_deref() != Some(name),
+    })
 }
 
 /// The record goes in the same call, so that the document never exists without an owner and a policy.

@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Observed, Planned};
 use crate::digest::fingerprint;
-use crate::input::Apply;
 use crate::input::content::Content;
 use crate::input::model::{Attachment, Model};
-use crate::ssm::{NewVersion, Version};
+use crate::input::{Apply, Previous};
+use crate::ssm::{DEFAULT_CLOUD, NewVersion, Version};
 use crate::stored::Ledger;
-
-const DEFAULT_CLOUD: &str = "AWS";
 
 /// `VersionName` plays no part in it: a name finds a version, and an unnamed copy matches too.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
@@ -41,6 +39,16 @@ fn attachments(model: &Model) -> BTreeSet<&Attachment> {
     model.attachments.iter().flatten().collect()
 }
 
+/// Nothing, if the model has no attachments.
+fn sources_fingerprint(model: &Model) -> Option<String> {
+    let attachments = attachments(model);
+    (!attachments.is_empty()).then(|| fingerprint(&attachments))
+}
+
+fn keeps_content(apply: &Apply, old: &Previous) -> bool {
+    old.content.as_ref().is_some_and(|old| apply.declared.content.is_same_as(old))
+}
+
 fn set(text: Option<&String>) -> Option<String> {
     text.filter(|text| !text.is_empty()).cloned()
 }
@@ -62,9 +70,9 @@ fn live_properties(version: &Version) -> [Option<String>; 3] {
 
 /// Whether this request changes what a version holds, as against only tags, sharing, the pin or the policy.
 pub fn changes_version(apply: &Apply) -> bool {
-    let (model, content) = (&apply.declared.model, &apply.declared.content);
+    let model = &apply.declared.model;
     apply.previous().is_none_or(|old| {
-        !old.content.as_ref().is_some_and(|old| content.is_same_as(old))
+        !keeps_content(apply, old)
             || old.model.version_name != model.version_name
             || declared_properties(&old.model) != declared_properties(model)
             || attachments(&old.model) != attachments(model)
@@ -76,7 +84,7 @@ pub fn was_declared_before(apply: &Apply, version: &Version) -> bool {
     apply.previous().is_some_and(|old| {
         let mut properties = declared_properties(&old.model).into_iter().zip(live_properties(version));
         old.model.version_name == version.name
-            && old.content.as_ref().is_some_and(|old| apply.declared.content.is_same_as(old))
+            && keeps_content(apply, old)
             && properties.all(|(declared, live)| declared.is_none() || declared == live)
             && (attachments(&old.model).is_empty() || !version.attached_files.is_empty())
     })
@@ -128,7 +136,7 @@ fn sources_fit(Standard { apply, current, ledger }: &Standard, version: &Version
         _ if declared.is_empty() || version.attached_files.is_empty() => {
             declared.is_empty() && version.attached_files.is_empty()
         }
-        Some(stored) => stored == fingerprint(&attachments(model)),
+        Some(stored) => sources_fingerprint(model).as_deref() == Some(stored),
         // An import leaves no fingerprint: its template is the only word on where the files came from.
         None if apply.previous().is_some_and(|old| attachments(&old.model) == attachments(model)) => true,
         None => return Fit::Nearly,
@@ -153,10 +161,9 @@ pub fn holds_content(content: &Content, version: &Version, observed: &Observed) 
         && (version.hash == content.hash || (!hash_decides && content.is(observed.content(version)?))))
 }
 
-/// The version to create the document with, and the ledger that describes it.
-pub fn first_version(apply: &Apply) -> (NewVersion, Ledger) {
+fn as_declared(apply: &Apply) -> NewVersion {
     let (model, content) = (&apply.declared.model, &apply.declared.content);
-    let version = NewVersion {
+    NewVersion {
         content: content.text.clone(),
         format: content.format,
         name: model.version_name.clone(),
@@ -164,9 +171,12 @@ pub fn first_version(apply: &Apply) -> (NewVersion, Ledger) {
         target_type: model.target_type.clone(),
         cloud_providers: model.cloud_providers.clone(),
         attachments: model.attachments.clone().unwrap_or_default(),
-    };
-    let sources = (!version.attachments.is_empty()).then(|| fingerprint(&attachments(model)));
-    (version, Ledger::default().expecting(0, sources.as_deref()))
+    }
+}
+
+/// The version to create the document with, and the ledger that describes it.
+pub fn first_version(apply: &Apply) -> (NewVersion, Ledger) {
+    (as_declared(apply), Ledger::default().expecting(0, sources_fingerprint(&apply.declared.model).as_deref()))
 }
 
 /// The version to put after `latest`, and the ledger to store first. `current` is the version in use.
@@ -177,13 +187,14 @@ pub fn next_version(
     current: &Version,
     ledger: &Ledger,
 ) -> (NewVersion, Ledger) {
-    let (mut version, first) = first_version(apply);
+    let mut version = as_declared(apply);
     // SSM inherits these two from the latest version unless it is told otherwise.
     let [_, inherited_name, inherited_clouds] = live_properties(latest);
     version.display_name = version.display_name.or(inherited_name.map(|_| String::new()));
     version.cloud_providers = version.cloud_providers.or(inherited_clouds.map(|_| vec![DEFAULT_CLOUD.into()]));
 
-    let mut fingerprint = first.sources_of(1);
+    let declared = sources_fingerprint(&apply.declared.model);
+    let mut fingerprint = declared.as_deref();
     if let Sources::CarriedOver = sources(apply) {
         let reference = |file: &String| Attachment {
             key: Some("AttachmentReference".into()),

@@ -56,7 +56,7 @@ pub fn plan(job: &Job, stage: &Stage, observed: &Observed) -> Planned<ProgressEv
 }
 
 /// Whether a create has made or claimed the document, so that its rollback has something to clean up.
-pub fn is_own_creation(job: &Job, stage: &Stage, observed: &Observed) -> bool {
+pub fn may_own_document(job: &Job, stage: &Stage, observed: &Observed) -> bool {
     let Operation::Apply(apply) = &job.operation else { return false };
     let record = observed.document().ok().flatten().and_then(|document| Record::read(&document.tags).ok()?);
     matches!(stage, Stage::Written { .. }) || record.is_some_and(|record| ownership::is_own_creation(apply, &record))

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Planned, Step};
 use crate::ssm::{Document, Format, Page, Shares, Status, Tags, Version, Which, Write};
+use crate::stored::Pinned;
 
 #[derive(Clone, Debug, Serialize)]
 pub enum Query {
@@ -65,6 +66,12 @@ impl Observed {
     /// It comes with the document, at no further call.
     pub fn default_version(&self, document: &Document) -> Planned<&Version> {
         seen(self.versions.get(&document.default).and_then(Option::as_ref), Query::Describe(Which::Default))
+    }
+
+    /// The version that last held the declared content: the one staged behind a pin, else the default.
+    pub fn declared_version(&self, document: &Document, pinned: Option<Pinned>) -> Planned<&Version> {
+        let staged = pinned.map(|pinned| self.version(pinned.staged)).transpose()?.flatten();
+        staged.map_or_else(|| self.default_version(document), Ok)
     }
 
     pub fn is_being_deleted(&self, document: &Document) -> Planned<bool> {

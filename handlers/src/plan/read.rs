@@ -7,7 +7,7 @@ use super::{Observed, Planned, ownership};
 use crate::address::Address;
 use crate::input::content::{default_format, parse_object};
 use crate::input::model::{Attributes, Model, Sharing, Tag, to_properties};
-use crate::ssm::{Document, PUBLIC, Selector, Shares, Status, Version};
+use crate::ssm::{DEFAULT_CLOUD, Document, PUBLIC, Selector, Shares, Status, Version};
 use crate::stored::{Order, Record, SharingState, is_user_key};
 
 pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
@@ -17,8 +17,7 @@ pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
     let Record { pinned, form, order, sharing, .. } = record.unwrap_or_default();
 
     let default = observed.default_version(document)?;
-    let staged = pinned.map(|pinned| observed.version(pinned.staged)).transpose()?.flatten();
-    let version = staged.unwrap_or(default);
+    let version = observed.declared_version(document, pinned)?;
     let text = observed.content(version)?;
     let content = form.content_is_object().then(|| parse_object(text, version.format)).flatten();
     let content = content.unwrap_or_else(|| Value::from(text));
@@ -36,7 +35,8 @@ pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
         version_name: version.name.clone().filter(|_| !form.hides_version_name()),
         target_type: version.target_type.clone(),
         display_name: version.display_name.clone().filter(|name| !name.is_empty()),
-        cloud_providers: filled(version.cloud_providers.clone()).filter(|clouds| is_imported || clouds != &["AWS"]),
+        cloud_providers: filled(version.cloud_providers.clone())
+            .filter(|clouds| is_imported || clouds != &[DEFAULT_CLOUD]),
         requires: filled(document.requires.clone()),
         tags: filled(user_tags(document, &order)),
         pinned_version_number: (pinned.is_some() && pinned_version_name.is_none()).then_some(default.number),

@@ -54,18 +54,18 @@ impl<'a> Versions<'a> {
     /// The number that the pin names, or nothing while that version is still to be written.
     pub fn pinned(&self, pin: &Pin, need: &Need) -> Planned<Option<u32>> {
         let writes = matches!(need, Need::Write { .. });
-        let (found, is_coming, label) = match *pin {
-            Pin::Number(number) => (Some(number), number == self.document.latest + 1, number.to_string()),
+        let (found, is_coming) = match *pin {
+            Pin::Number(number) => (Some(number), number == self.document.latest + 1),
             Pin::Name(name) => {
                 let is_declared = self.apply.declared.model.version_name.as_deref() == Some(name);
-                (self.observed.version_named(name)?, is_declared, format!("{name:?}"))
+                (self.observed.version_named(name)?, is_declared)
             }
         };
         let version = found.map(|number| self.settled(number)).transpose()?.flatten();
         match version {
             Some(version) if version.status == Status::Active => Ok(Some(version.number)),
             _ if writes && is_coming => Ok(None),
-            _ => step(unknown_pin(&label)),
+            _ => step(unknown_pin(pin)),
         }
     }
 
@@ -230,8 +230,7 @@ impl<'a> Versions<'a> {
 
     /// The version that held the declared content until now.
     fn current(&self) -> Planned<&'a Version> {
-        let staged = self.record.pinned.map(|pinned| self.observed.version(pinned.staged)).transpose()?.flatten();
-        staged.map_or_else(|| self.observed.default_version(self.document), Ok)
+        self.observed.declared_version(self.document, self.record.pinned)
     }
 
     fn add_version(&self, named: bool, current: &Version) -> Planned<Need<'a>> {
@@ -293,7 +292,11 @@ impl<'a> Versions<'a> {
     }
 }
 
-pub fn unknown_pin(label: &str) -> Failure {
+pub fn unknown_pin(pin: &Pin) -> Failure {
+    let label = match pin {
+        Pin::Number(number) => number.to_string(),
+        Pin::Name(name) => format!("{name:?}"),
+    };
     Failure::invalid(format!(
         "the pin names version {label}, but no such version is Active or about to be made. Pin a version that \
         `aws ssm list-document-versions` shows, or remove the pin."
