@@ -10,7 +10,7 @@ use super::model::Model;
 use super::{accounts, schema};
 use crate::failure::Failure;
 use crate::ssm::{Shares, Tags};
-use crate::stored::{TAG_PREFIX, is_user_key};
+use crate::stored::{Order, TAG_PREFIX, is_user_key};
 
 /// More would not fit in a message.
 const FAULTS_SHOWN: usize = 12;
@@ -23,6 +23,8 @@ pub struct Declared {
     pub shares: Option<Shares>,
     /// Stack tags, overlaid with the resource's own.
     pub tags: Tags,
+    /// Empty in a stack, which stores none. It takes a hash for each account, too much to redo at every step.
+    pub order: Order,
 }
 
 /// Not validated: in a rollback this is the model that was just refused.
@@ -54,7 +56,8 @@ impl Declared {
         });
         match content {
             Some(content) if faults.is_empty() => {
-                Ok(Self { tags: all_tags(&model, data.stack_tags.as_ref()), properties, model, content, shares })
+                let order = if in_stack { Order::default() } else { Order::of(&model) };
+                Ok(Self { tags: all_tags(&model, data.stack_tags.as_ref()), order, properties, model, content, shares })
             }
             _ => {
                 let unshown = faults.split_off(faults.len().min(FAULTS_SHOWN)).len();

@@ -1,6 +1,7 @@
 //! The properties of the schema, as Rust types.
 
 use protocol::Properties;
+use serde::de::value::MapDeserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -106,9 +107,9 @@ pub enum Pin<'a> {
 impl Model {
     /// Keeps the properties that have the right shape. A rollback or a delete may bring the very model that was refused.
     pub fn salvage(properties: &Properties) -> Self {
-        let fits = |(name, value): &(&String, &Value)| Self::deserialize(serde_json::json!({*name: value})).is_ok();
-        let fitting = properties.iter().filter(fits).map(|(name, value)| (name, value.clone())).collect::<Value>();
-        Self::deserialize(fitting).expect("each property fits on its own")
+        let members = properties.iter().map(|(name, value)| (name.as_str(), value));
+        let fits = |member: &(&str, &Value)| Self::deserialize(MapDeserializer::new([*member].into_iter())).is_ok();
+        Self::deserialize(MapDeserializer::new(members.filter(fits))).expect("each property fits on its own")
     }
 
     pub fn document_type(&self) -> &str {
@@ -145,7 +146,8 @@ impl Sharing {
 }
 
 pub fn to_properties(value: &impl Serialize) -> Properties {
-    serde_json::to_value(value).and_then(serde_json::from_value).expect("a struct of plain data")
+    let Ok(Value::Object(properties)) = serde_json::to_value(value) else { unreachable!("a struct of plain data") };
+    properties
 }
 
 pub fn drop_nulls(value: &mut Value) {

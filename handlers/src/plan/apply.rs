@@ -144,7 +144,7 @@ fn record(apply: &Apply, stored: &Record, document: Option<&Document>) -> Record
         record.requires = requires_fingerprint(model);
         record.inherited_tags = document.and_then(|document| other_types_tags(&document.tags));
     }
-    record.order = if record.owner.is_none() { Order::of(model) } else { Order::default() };
+    record.order = if record.owner.is_none() { apply.declared.order.clone() } else { Order::default() };
     record
 }
 
