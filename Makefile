@@ -5,10 +5,13 @@ export AWS_EC2_METADATA_DISABLED := true
 VENV := .tools/venv
 BIN := $(VENV)/bin
 GUARD_RAIL := .tools/guard-rail
+# A newer botocore than the AWS CLI allows.
+API_MODELS := .tools/api-models
+API_INPUTS := PYTHONPATH=$(API_MODELS) $(BIN)/python -m scripts.api_inputs
 # Give `make package` another binary, such as one that cargo-lambda built, by setting this.
 BOOTSTRAP ?= $(CARGO_TARGET_DIR)/release/bootstrap
 
-.PHONY: demo local test lint package test-package docs build FORCE
+.PHONY: demo local test lint package test-package test-corpus generated build FORCE
 
 demo: build $(VENV)/local.installed
 	@$(BIN)/python -m local.demo
@@ -20,7 +23,7 @@ test: lint build $(GUARD_RAIL)/installed
 	cargo test --locked --workspace
 	$(BIN)/pytest -m 'not package'
 
-lint: $(VENV)/test.installed
+lint: $(VENV)/test.installed $(API_MODELS)/installed
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check
@@ -28,7 +31,8 @@ lint: $(VENV)/test.installed
 	$(BIN)/mypy
 	$(BIN)/shellcheck .ci/run
 	$(BIN)/cfn-lint
-	$(BIN)/python -m scripts.reference | diff docs/properties.md - || { echo 'Run `make docs`.'; exit 1; }
+	$(BIN)/python -m scripts.reference | diff docs/properties.md - || { echo 'Run `make generated`.'; exit 1; }
+	$(API_INPUTS) | cmp grammar/src/api-inputs.txt - || { echo 'Run `make generated`.'; exit 1; }
 
 package: $(BOOTSTRAP)
 	$(PYTHON) -m scripts.package $(BOOTSTRAP) dist
@@ -37,8 +41,13 @@ package: $(BOOTSTRAP)
 test-package: package build $(VENV)/test.installed
 	$(BIN)/pytest -m package
 
-docs:
+# CORPUS is a folder of documents that SOURCES.tsv lists by `file`, `format` and `type`.
+test-corpus:
+	CORPUS=$(abspath $(CORPUS)) cargo test --locked --workspace --test scenarios -- --ignored --nocapture corpus
+
+generated: $(VENV)/test.installed $(API_MODELS)/installed
 	$(PYTHON) -m scripts.reference > docs/properties.md
+	$(API_INPUTS) > grammar/src/api-inputs.txt
 
 # The whole workspace, as the tests build it, so that the AWS SDK is compiled once.
 build:
@@ -58,4 +67,8 @@ $(VENV)/%.installed: requirements/%.txt requirements/local.txt | $(BIN)/python
 $(GUARD_RAIL)/installed: requirements/guard-rail.txt
 	$(PYTHON) -m venv $(GUARD_RAIL)
 	$(GUARD_RAIL)/bin/python -m pip install --quiet --no-deps --requirement $<
+	touch $@
+
+$(API_MODELS)/installed: requirements/api-models.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(API_MODELS) --requirement $<
 	touch $@

@@ -55,7 +55,7 @@ def reference() -> str:
         "Write-only": properties_in("writeOnlyProperties"),
     }
     parts = [
-        f"<!-- Written by `make docs` from the schema. -->\n# `{SCHEMA['typeName']}` reference",
+        f"<!-- Written by `make generated` from the schema. -->\n# `{SCHEMA['typeName']}` reference",
         SCHEMA["description"],
         "## Properties",
         table(writable, marks),

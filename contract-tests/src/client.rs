@@ -23,7 +23,7 @@ struct Deployment {
 }
 
 /// What a stack does to properties.
-fn stringify(value: &Value) -> Value {
+pub fn stringify(value: &Value) -> Value {
     match value {
         Value::Bool(_) | Value::Number(_) => value.to_string().into(),
         Value::Array(items) => items.iter().map(stringify).collect(),

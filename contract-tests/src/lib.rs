@@ -10,7 +10,7 @@ mod world;
 
 use serde_json::{Value, json};
 
-pub use client::Client;
+pub use client::{Client, stringify};
 pub use network::LogService;
 pub use outcome::Outcome;
 pub use world::{World, in_every_world};

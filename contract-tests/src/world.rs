@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use aws_smithy_runtime_api::client::http::{SharedHttpConnector, http_client_fn};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use simulator::{ApiError, Caller, Settings, Simulator, Unverified};
 use tokio::runtime::{Builder, Runtime};
@@ -97,14 +98,12 @@ impl World {
 
     /// One invocation.
     pub fn invoke(&self, payload: &str) -> Outcome {
-        self.measure(&serde_json::from_str(payload).unwrap_or_default(), async {
-            vec![invoke(&self.provider, payload).await]
-        })
+        self.measure(&action_of(payload), async { vec![invoke(&self.provider, payload).await] })
     }
 
     /// A whole operation, with its callbacks.
     pub fn run(&self, request: &Value) -> Outcome {
-        self.measure(request, operate(&self.provider, request.clone()))
+        self.measure(request["action"].as_str().unwrap(), operate(&self.provider, request.clone()))
     }
 
     /// Operations of one action that run at once. The outcome has the last event of each.
@@ -120,15 +119,15 @@ impl World {
             }
             events
         };
-        self.measure(&requests[0], LocalSet::new().run_until(all))
+        self.measure(requests[0]["action"].as_str().unwrap(), LocalSet::new().run_until(all))
     }
 
-    fn measure(&self, request: &Value, operation: impl Future<Output = Vec<Value>>) -> Outcome {
+    fn measure(&self, action: &str, operation: impl Future<Output = Vec<Value>>) -> Outcome {
         let (events, took) = self.runtime.block_on(async {
             let started = Instant::now();
             (Box::pin(operation).await, started.elapsed())
         });
-        let (action, calls) = (request["action"].as_str().unwrap_or_default(), self.ssm.take_calls());
+        let calls = self.ssm.take_calls();
         contract::check_permissions(action, &calls);
         Outcome { events, calls, took }
     }
@@ -187,6 +186,13 @@ impl World {
         self.outside("DescribeDocument", json!({"DocumentVersion": version}))["Document"].take()
     }
 
+    /// The default version's text and format.
+    pub fn stored(&self) -> (String, Value) {
+        let format = self.describe("$DEFAULT")["DocumentFormat"].take();
+        let answer = self.outside("GetDocument", json!({"DocumentFormat": format}));
+        (answer["Content"].as_str().unwrap().to_owned(), format)
+    }
+
     /// Each version's number and marker, oldest first, such as `1:old *2:new 3:failed`. A star marks the default.
     pub fn history(&self) -> String {
         let entry = |version: &Value| {
@@ -234,12 +240,17 @@ impl World {
     }
 }
 
+/// Reads no more of the payload than it must, since the rest may be beyond any parser.
+fn action_of(payload: &str) -> String {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(payload).unwrap_or_default();
+    members.get("action").map(|action| action.get().trim_matches('"').to_owned()).unwrap_or_default()
+}
+
 async fn invoke(provider: &Provider, payload: &str) -> Value {
     let started = Instant::now();
     let event = serde_json::to_value(provider.invoke(payload).await).unwrap();
     assert!(started.elapsed() <= INVOCATION_LIMIT, "an invocation took {:?}", started.elapsed());
-    let request: Value = serde_json::from_str(payload).unwrap_or_default();
-    contract::check_event(request["action"].as_str().unwrap_or_default(), &event);
+    contract::check_event(&action_of(payload), &event);
     event
 }
 

@@ -167,6 +167,12 @@ pub enum Write {
     },
 }
 
+impl Write {
+    pub fn version(&self) -> Option<&NewVersion> {
+        if let Self::Create { version, .. } | Self::AddVersion { version, .. } = self { Some(version) } else { None }
+    }
+}
+
 /// The step as logs and messages name it. It holds no content and no tag values.
 impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
-use crate::Properties;
+use crate::{Given, Properties};
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq)]
 #[serde(rename_all = "UPPERCASE")]
@@ -53,8 +53,8 @@ pub struct RequestData {
     pub provider_credentials: Option<Credentials>,
     pub provider_log_group_name: Option<String>,
     pub logical_resource_id: Option<String>,
-    pub resource_properties: Option<Properties>,
-    pub previous_resource_properties: Option<Properties>,
+    pub resource_properties: Option<Given>,
+    pub previous_resource_properties: Option<Given>,
     pub stack_tags: Option<BTreeMap<String, String>>,
     pub previous_stack_tags: Option<BTreeMap<String, String>>,
 }

@@ -18,8 +18,9 @@ pub(crate) fn check(settings: &Settings, document_type: &str, format: &str, text
     if size > SIZE_LIMIT {
         return refuse("MaxDocumentSizeExceeded", "");
     }
+    let first_line = if settings.unverified.calendar_needs_crlf { "BEGIN:VCALENDAR\r\n" } else { "BEGIN:VCALENDAR" };
     let content = match (document_type, format) {
-        ("ChangeCalendar", "TEXT") if text.starts_with("BEGIN:VCALENDAR") => return Ok(Value::Null),
+        ("ChangeCalendar", "TEXT") if text.starts_with(first_line) => return Ok(Value::Null),
         ("ChangeCalendar", "TEXT") => return invalid("The calendar is not in iCalendar format."),
         ("ChangeCalendar", _) | (_, "TEXT") => return invalid(format!("Document format not supported: {format}")),
         ("ApplicationConfigurationSchema", "YAML") => {
@@ -31,9 +32,18 @@ pub(crate) fn check(settings: &Settings, document_type: &str, format: &str, text
         })?,
     };
     check_schema_version(document_type, &content)?;
-    if matches!(document_type, "Command" | "Automation") {
-        check_steps(document_type, &content)?;
-        check_parameters(&content)?;
+    match document_type {
+        "Command" | "Automation" => check_steps(document_type, &content).and_then(|()| check_parameters(&content))?,
+        "Automation.ChangeTemplate" => check_change_template(&content)?,
+        "ApplicationConfigurationSchema" if content["additionalProperties"] != false => {
+            return invalid("ApplicationConfigurationSchema must have field additionalProperties set to false");
+        }
+        "DeploymentStrategy"
+            if !(content["deploymentDurationInMinutes"].is_u64() && content["growthFactor"].is_number()) =>
+        {
+            return invalid("A deployment strategy needs the numbers deploymentDurationInMinutes and growthFactor.");
+        }
+        _ => {}
     }
     Ok(content)
 }
@@ -50,7 +60,7 @@ fn check_schema_version(document_type: &str, content: &Value) -> Result<(), ApiE
     let allowed = match document_type {
         "Command" => "1.2 2.0 2.2",
         "Automation" | "Automation.ChangeTemplate" => "0.3",
-        "Session" => "1.0",
+        "Session" | "DeploymentStrategy" => "1.0",
         "Policy" => "2.0 2.2",
         "Package" => "2.0",
         _ => return Ok(()),
@@ -78,11 +88,28 @@ fn check_steps(document_type: &str, content: &Value) -> Result<(), ApiError> {
         if !plugin.is_some_and(|plugin| document_type != "Command" || is_among(COMMAND_PLUGINS, plugin)) {
             return invalid(format!("Unknown plugin name: {action}"));
         }
-        if let Some(text) = ["isEnd", "isCritical"].iter().find_map(|option| step[option].as_str()) {
+        let choices = step["inputs"]["Choices"].as_array().into_iter().flatten();
+        let booleans =
+            [&step["isEnd"], &step["isCritical"]].into_iter().chain(choices.map(|choice| &choice["BooleanEquals"]));
+        if let Some(text) = booleans.filter_map(literal_text).next() {
             return invalid(format!("Input {text} is of type String, but expected type is Boolean."));
         }
     }
     Ok(())
+}
+
+/// Nothing for a reference such as `{{ Name }}`, which may stand for any type.
+fn literal_text(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.starts_with("{{"))
+}
+
+fn check_change_template(content: &Value) -> Result<(), ApiError> {
+    let is_approval = |step: &Value| step["action"] == "aws:approve" && step["timeoutSeconds"].is_u64();
+    if content["emergencyChange"].is_boolean() && content["mainSteps"].as_array().into_iter().flatten().all(is_approval)
+    {
+        return Ok(());
+    }
+    invalid("A change template needs emergencyChange, and has only aws:approve steps, each with timeoutSeconds.")
 }
 
 fn check_parameters(content: &Value) -> Result<(), ApiError> {
@@ -92,7 +119,7 @@ fn check_parameters(content: &Value) -> Result<(), ApiError> {
             return invalid(format!("Parameter type: {declared} is invalid."));
         }
         let default = &parameter["default"];
-        if matches!(declared, "StringList" | "Boolean") && default.is_string() {
+        if matches!(declared, "StringList" | "Boolean" | "Integer") && literal_text(default).is_some() {
             return invalid(format!(r#"Wrong default value for a "{declared}" parameters, got {default}."#));
         }
     }

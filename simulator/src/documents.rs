@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::error::{Answer, ApiError, refuse};
+use crate::error::{Answer, refuse};
 use crate::input::Input;
-use crate::store::{Context, Document, Store, Version, bare_name, pick};
+use crate::requirements::Requirement;
+use crate::store::{Context, Document, Store, Version, pick};
 use crate::{associations, content, sharing, tags, versions};
 
 const COMMON: &str = "Name CreatedDate DisplayName VersionName DocumentVersion DocumentType DocumentFormat Requires";
@@ -38,10 +39,14 @@ pub(crate) fn create(store: &mut Store, context: &Context, input: Input) -> Answ
     if store.documents.len() >= context.settings.max_documents {
         return refuse("DocumentLimitExceeded", "");
     }
+    let requires = Requirement::pin(store, context, input, document_type)?;
+    requires.iter().try_for_each(|required| required.check(store, &version.parsed))?;
+    store.documents_created += 1;
     let mut document = Document {
         name: name.to_owned(),
         document_type: document_type.to_owned(),
-        requires: pin_requirements(store, context, input, document_type)?,
+        serial: store.documents_created,
+        requires,
         versions: [(1, version)].into(),
         default: 1,
         last_number: 1,
@@ -52,26 +57,6 @@ pub(crate) fn create(store: &mut Store, context: &Context, input: Input) -> Answ
     };
     tags::apply(&mut document, context, input)?;
     Ok(accepted(store.documents.entry(name.to_owned()).or_insert(document), context))
-}
-
-/// SSM keeps a requirement as a bare name and a number, and only for an ApplicationConfiguration.
-fn pin_requirements(
-    store: &mut Store,
-    context: &Context,
-    input: Input,
-    document_type: &str,
-) -> Result<Option<Value>, ApiError> {
-    if document_type != "ApplicationConfiguration" {
-        return Ok(None);
-    }
-    let [required] = input.list("Requires").collect::<Vec<_>>()[..] else {
-        let message = "DocumentRequires cannot be empty when creating a document of type ApplicationConfiguration";
-        return refuse("ValidationException", message);
-    };
-    let name = bare_name(required.required("Name")?);
-    let selector = json!({"DocumentVersion": required.text("Version")});
-    let version = store.document(name)?.select(context, Input(&selector))?.number;
-    Ok(Some(json!([{"Name": name, "Version": version.to_string()}])))
 }
 
 pub(crate) fn describe(store: &mut Store, context: &Context, input: Input) -> Answer {

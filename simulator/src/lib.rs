@@ -9,6 +9,7 @@ mod documents;
 mod error;
 mod faults;
 mod input;
+mod requirements;
 mod settings;
 mod sharing;
 mod store;

@@ -104,6 +104,8 @@ switches! {
     associations_block_deletion,
     thousand_tags_allowed,
     size_limit_counts_characters,
+    /// A calendar whose lines end in LF alone is refused.
+    calendar_needs_crlf,
     /// `aws-` is reserved, but `aws_` and `awsome` are not.
     reserved_prefix_needs_hyphen,
     throttled_calls_spend_the_budget,

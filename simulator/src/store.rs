@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use crate::error::{ApiError, refuse};
 use crate::input::Input;
+use crate::requirements::Requirement;
 use crate::{Caller, Settings};
 
 pub(crate) struct Context<'a> {
@@ -18,12 +19,14 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Store {
     pub documents: BTreeMap<String, Document>,
     pub associations: Vec<Association>,
+    pub documents_created: u64,
 }
 
 pub(crate) struct Document {
     pub name: String,
     pub document_type: String,
-    pub requires: Option<Value>,
+    pub serial: u64,
+    pub requires: Option<Requirement>,
     pub versions: BTreeMap<u32, Version>,
     pub default: u32,
     /// Numbers are never reused.
@@ -144,7 +147,7 @@ impl Version {
             "Name": document.name,
             "Owner": context.caller.account,
             "DocumentType": document.document_type,
-            "Requires": document.requires,
+            "Requires": document.requires.as_ref().map(Requirement::to_json),
             "Tags": document.tag_list(),
             "DefaultVersion": document.default.to_string(),
             "LatestVersion": document.latest(context).number.to_string(),

@@ -105,6 +105,7 @@ pub(crate) fn update(store: &mut Store, context: &Context, input: Input) -> Answ
         let message = "Update is not allowed for documentType: Command, schemaVersion: 1.2";
         return refuse("InvalidDocumentSchemaVersion", message);
     }
+    document.requires.iter().try_for_each(|required| required.check(store, &version.parsed))?;
     check_is_new(document, context, &version)?;
     let limit = if document.document_type == "Package" { PACKAGE_VERSION_LIMIT } else { context.settings.max_versions };
     if document.versions.len() >= limit {

@@ -2,6 +2,10 @@
 
 use crate::prelude::*;
 
+fn nested(levels: usize) -> Value {
+    (0..levels).fold(json!("text"), |inner, _| json!({"a": inner}))
+}
+
 #[test]
 fn each_fault_is_named_with_its_path_and_its_rollback_succeeds() {
     let share = |id: &str| json!({"Sharing": {"AccountIds": [A, id]}});
@@ -13,6 +17,11 @@ fn each_fault_is_named_with_its_path_and_its_rollback_succeeds() {
         (json!({"Content": ""}), &["/Content"]),
         (json!({"Content": ["secret"]}), &["/Content", "the value is not of type"]),
         (json!({"Content": {}, "DocumentFormat": "TEXT"}), &["/Content", "must be a string"]),
+        (json!({"Content": "x".repeat(65_537)}), &["/Content", "65537 bytes as YAML", "limit of 65536"]),
+        (json!({"Content": "é".repeat(40_000)}), &["80000 bytes"]),
+        (json!({"Content": {"description": "x".repeat(70_000)}}), &["70018 bytes as JSON"]),
+        (json!({"Content": nested(51)}), &["/Content", "more than 50 levels"]),
+        (json!({"Content": {"extra": [1]}}), &["/Content/extra/0", "pass Content as a string"]),
         (json!({"Tags": {"a": "b"}}), &["/Tags", "array"]),
         (json!({"Sharing": {"AccountIds": A}}), &["/Sharing/AccountIds", "array"]),
         (json!({"Sharing": {"Public": "yes"}}), &["/Sharing/Public", "boolean"]),
@@ -54,6 +63,40 @@ fn each_fault_is_named_with_its_path_and_its_rollback_succeeds() {
 }
 
 #[test]
+fn content_at_each_limit_deploys_and_reads_back() {
+    let padded = script("one") + &" ".repeat(65_536 - script("one").len());
+    deployed(&World::default(), of_type("Command", padded)).assert_no_drift();
+    for format in ["JSON", "YAML"] {
+        let mut content = object("one");
+        content["extra"] = nested(49);
+        deployed(&World::default(), doc("", json!({"Content": content, "DocumentFormat": format}))).assert_no_drift();
+    }
+}
+
+#[test]
+fn a_property_that_no_parser_can_read_is_refused_and_its_rollback_succeeds() {
+    let deep = format!("{}1{}", r#"{"a":["#.repeat(100_000), "]}".repeat(100_000));
+    for (raw, cause) in
+        [(&*deep, "more than 50 levels"), (r#""\ud800""#, "cannot be represented"), ("1e999", "out of range")]
+    {
+        let world = World::default();
+        let send = |request: Value| world.invoke(&request.to_string().replace(r#""RAW""#, raw));
+        let mut stack = deployed(&world, plain("one"));
+        let refused = send(stack.update_request(of_type("Command", "RAW")));
+        assert!(refused.fails("InvalidRequest", &["/Content", cause]).calls.is_empty());
+        send(stack.roll_back_request()).ok().wrote(&[]);
+    }
+}
+
+#[test]
+fn a_deeply_nested_string_is_left_to_ssm_to_refuse() {
+    for opening in [r#"{"a":"#, "- ", "["] {
+        let created = World::default().stack("prod").create(of_type("Command", opening.repeat(10_000)));
+        created.refused("InvalidRequest", &["InvalidDocumentContent"]);
+    }
+}
+
+#[test]
 fn all_faults_are_reported_at_once() {
     let faults = json!({"Name": "a b", "DocumentType": "Script", "Sharing": {"AccountIds": ["all"]}, "Extra": 1});
     let world = World::default();
@@ -87,8 +130,6 @@ fn a_payload_that_is_not_a_request_still_gets_an_event() {
         *request.pointer_mut(pointer).unwrap() = value;
         request.to_string()
     };
-    let deep = changed("/requestData/resourceProperties/Content", "DEEP".into())
-        .replace("\"DEEP\"", &format!("{}{}", "[".repeat(50_000), "]".repeat(50_000)));
     let cases = [
         (String::new(), "InvalidRequest", "not a resource provider request"),
         ("42".into(), "InvalidRequest", "expected a JSON object"),
@@ -100,7 +141,6 @@ fn a_payload_that_is_not_a_request_still_gets_an_event() {
         (changed("/bearerToken", Value::Null), "InvalidRequest", "bearerToken"),
         (changed("/region", "no such.region/".into()), "InvalidRequest", "region"),
         (changed("/callbackContext", json!({"stage": 1})), "InternalFailure", "callbackContext"),
-        (deep, "InvalidRequest", "recursion limit"),
     ];
     for (payload, code, cause) in cases {
         assert!(world.invoke(&payload).fails(code, &[cause]).calls.is_empty());

@@ -5,11 +5,6 @@ use crate::prelude::*;
 const YAML: &str = "# A comment\r\nschemaVersion: '2.2'\r\ndescription:   \"héllo ✓\"\r\nmainSteps: []\r\n\r\n";
 const CALENDAR: &str = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nEND:VCALENDAR\r\n";
 
-fn stored(world: &World) -> (Value, Value) {
-    let format = world.describe("$DEFAULT")["DocumentFormat"].take();
-    (world.outside("GetDocument", json!({"DocumentFormat": format}))["Content"].take(), format)
-}
-
 #[test]
 fn a_string_is_kept_byte_for_byte_in_the_format_that_it_looks_like() {
     let spaced = format!("\n\t {}\n", script("one"));
@@ -18,7 +13,7 @@ fn a_string_is_kept_byte_for_byte_in_the_format_that_it_looks_like() {
     {
         let world = World::default();
         let stack = deployed(&world, doc("", json!({"Content": text, "DocumentType": document_type})));
-        assert_eq!(stored(&world), (json!(text), json!(format)));
+        assert_eq!(world.stored(), (text.into(), json!(format)));
         stack.assert_no_drift();
     }
 }
@@ -30,7 +25,7 @@ fn an_object_is_stored_as_compact_sorted_json() {
     let mut client = world.cloud_control();
     client.create(doc("", json!({"Content": content}))).ok();
     let expected = r#"{"description":"é","extra":{"n":1,"none":null},"mainSteps":[],"schemaVersion":"2.2"}"#;
-    assert_eq!(stored(&world), (json!(expected), json!("JSON")));
+    assert_eq!(world.stored(), (expected.into(), json!("JSON")));
     client.assert_no_drift();
 }
 
@@ -38,7 +33,7 @@ fn an_object_is_stored_as_compact_sorted_json() {
 fn an_object_is_stored_as_yaml_if_asked() {
     let world = World::default();
     let mut content = object("one");
-    content["extra"] = json!([
+    content["mainSteps"][0]["inputs"]["runCommand"] = json!([
         "yes",
         "on",
         "0755",
@@ -53,7 +48,7 @@ fn an_object_is_stored_as_yaml_if_asked() {
     ]);
     let properties = doc("", json!({"Content": content, "DocumentFormat": "YAML"}));
     let mut stack = deployed(&world, properties.clone());
-    assert_eq!(stored(&world).1, "YAML");
+    assert_eq!(world.stored().1, "YAML");
     stack.assert_no_drift();
     stack.update(properties).ok().wrote(&[]);
 }
@@ -73,11 +68,56 @@ fn an_object_is_compared_by_meaning_and_a_string_by_its_bytes() {
 }
 
 #[test]
+fn what_another_tool_stored_gains_no_version_from_an_equal_object() {
+    let content = |timeout: Value| {
+        let inputs = json!({"runCommand": ["true"], "timeoutSeconds": timeout});
+        let step = json!({"name": "run", "action": "aws:runShellScript", "isEnd": true, "inputs": inputs});
+        json!({"schemaVersion": "2.2", "mainSteps": [step]})
+    };
+    // The grammar has this timeout as text. A stack's template may have had either type, and cannot say which.
+    for timeout in [json!(60), json!("60")] {
+        in_every_world(|world| {
+            let indented = format!("{:#}", content(timeout.clone())).replace("\": ", "\" : ").replace('\n', "\r\n");
+            world.outside(CREATE, json!({"Content": indented}));
+            let mut stack = world.stack("prod");
+            stack.import(of_type("Command", content(timeout.clone())));
+            stack.update(of_type("Command", content(timeout.clone()))).ok().wrote(&[TAG]);
+            stack.assert_no_drift();
+            stack.update(of_type("Command", content(json!(61)))).ok().wrote(&[UPDATE, PROMOTE]);
+        });
+    }
+}
+
+#[test]
+fn an_object_with_real_types_equals_only_the_same_types() {
+    let strategy = |factor: Value, description: Value| json!({"schemaVersion": "1.0", "deploymentDurationInMinutes": 2, "growthFactor": factor, "description": description});
+    for (declared, writes) in [(strategy(json!(25), json!(7)), 1), (strategy(json!(25.0), json!("7")), 3)] {
+        let world = World::default();
+        world.outside(CREATE, of_type("DeploymentStrategy", strategy(json!(25.0), json!(7)).to_string()));
+        let mut client = world.cloud_control();
+        client.import(of_type("DeploymentStrategy", declared.clone()));
+        assert_eq!(client.update(of_type("DeploymentStrategy", declared)).ok().writes().count(), writes);
+    }
+}
+
+#[test]
+fn a_document_that_another_tool_stored_stringified_is_repaired() {
+    let world = World::default();
+    let step = json!({"name": "nap", "action": "aws:sleep", "maxAttempts": 2});
+    let content = json!({"schemaVersion": "0.3", "mainSteps": [step]});
+    world.outside(CREATE, of_type("Automation", stringify(&content).to_string()));
+    let mut stack = world.stack("prod");
+    stack.import(of_type("Automation", content.clone()));
+    stack.update(of_type("Automation", content.clone())).ok();
+    assert_eq!(world.stored().0, content.to_string());
+}
+
+#[test]
 fn a_change_of_format_is_a_new_version() {
     let world = World::default();
     let mut stack = deployed(&world, plain("one"));
     stack.update(doc("", json!({"Content": YAML}))).ok();
-    assert_eq!(stored(&world), (json!(YAML), json!("YAML")));
+    assert_eq!(world.stored(), (YAML.into(), json!("YAML")));
     stack.roll_back().ok();
-    assert_eq!(stored(&world), (json!(script("one")), json!("JSON")));
+    assert_eq!(world.stored(), (script("one"), json!("JSON")));
 }

@@ -262,7 +262,7 @@ fn a_kept_document_is_gone_to_every_handler() {
 #[test]
 fn only_a_schema_document_is_deleted_with_force() {
     let world = World::default();
-    let schema = doc("", json!({"DocumentType": "ApplicationConfigurationSchema", "Content": "{}"}));
+    let schema = doc("", json!({"DocumentType": "ApplicationConfigurationSchema", "Content": EMPTY_SCHEMA}));
     for (properties, force) in [(schema, json!(true)), (plain("one"), Value::Null)] {
         let deleted = deployed(&world, properties).delete();
         assert_eq!(deleted.ok().writes().map(|call| &call.input["Force"]).collect::<Vec<_>>(), [&force]);

@@ -5,15 +5,20 @@ mod bad_input;
 mod calls;
 mod cloud_control;
 mod content;
+mod corpus;
 mod deletion;
+mod document_types;
 mod errors;
 mod faults;
+mod generated_documents;
 mod listing;
 mod logging;
 mod ownership;
 mod permissions;
 mod pins;
 mod properties;
+mod restoration;
+mod saved_files;
 mod sequences;
 mod sharing;
 mod tags;
@@ -33,6 +38,7 @@ mod prelude {
     pub const DELETE: &str = "DeleteDocument";
     pub const SHARE: &str = "ModifyDocumentPermission";
     pub const TAG: &str = "AddTagsToResource";
+    pub const EMPTY_SCHEMA: &str = r#"{"additionalProperties": false}"#;
     pub const DESCRIBE: &str = "DescribeDocument";
 
     /// A stack called `prod` that has created the document.
@@ -54,6 +60,14 @@ mod prelude {
 
     pub fn attached(marker: &str, url: &str) -> Value {
         doc(marker, json!({"Attachments": [{"Key": "S3FileUrl", "Values": [url], "Name": "tool.zip"}]}))
+    }
+
+    pub fn of_type(document_type: &str, content: impl Into<Value>) -> Value {
+        doc("", json!({"DocumentType": document_type, "Content": content.into()}))
+    }
+
+    pub fn yaml(text: &str) -> Value {
+        serde_saphyr::from_str(text).unwrap()
     }
 
     pub fn break_source(world: &World, url: &str) {

@@ -214,7 +214,10 @@ fn another_resource_of_the_same_stack_is_not_the_owner() {
 #[test]
 fn a_replacement_that_keeps_its_name_cannot_delete_the_original() {
     let world = World::default();
-    world.outside(CREATE, json!({"Name": "Schema", "DocumentType": "ApplicationConfigurationSchema", "Content": "{}"}));
+    world.outside(
+        CREATE,
+        json!({"Name": "Schema", "DocumentType": "ApplicationConfigurationSchema", "Content": EMPTY_SCHEMA}),
+    );
     let configuration = |version: &str| {
         doc(
             "",
@@ -228,6 +231,15 @@ fn a_replacement_that_keeps_its_name_cannot_delete_the_original() {
         let mut stack = original.clone();
         stack.create(replacement).refused("AlreadyExists", &[]);
         stack.delete().refused("NotFound", &["left alone"]);
+    }
+    // Nor can one whose content was refused.
+    for content in [json!({"limit": 1}), "x".repeat(70_000).into()] {
+        for mut replacement in [configuration("$LATEST"), plain("one")] {
+            replacement["Content"] = content.clone();
+            let mut stack = original.clone();
+            stack.create(replacement).refused("InvalidRequest", &["/Content"]);
+            stack.delete().refused("NotFound", &["left alone"]);
+        }
     }
     original.delete().ok();
 }

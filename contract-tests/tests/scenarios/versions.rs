@@ -261,3 +261,53 @@ fn a_refused_update_of_a_named_version_rolls_back_despite_a_property_that_ssm_ke
     stack.update(doc("three", json!({"VersionName": "second", "TargetType": "/"}))).refused("InvalidRequest", &[]);
     assert!(stack.roll_back().ok().wrote(&[]).message().contains("SSM keeps a property"));
 }
+
+#[test]
+fn each_per_version_property_is_set_changed_and_removed_and_each_step_rolls_back() {
+    let source = |file: &str| json!([{"Key": "S3FileUrl", "Values": [format!("s3://bucket/{file}")], "Name": file}]);
+    let files = |file: &str| json!([{"Name": file}]);
+    // The property, its two values, the member that Describe shows it in, and what that shows when unset and for each.
+    let cases = [
+        ("DisplayName", [json!("One"), json!("Two")], "DisplayName", [Value::Null, json!("One"), json!("Two")]),
+        (
+            "TargetType",
+            [json!("/"), json!("/AWS::EC2::Instance")],
+            "TargetType",
+            [Value::Null, json!("/"), json!("/AWS::EC2::Instance")],
+        ),
+        (
+            "CloudProviders",
+            [json!(["GCP"]), json!(["Azure"])],
+            "CloudProviders",
+            [json!(["AWS"]), json!(["GCP"]), json!(["Azure"])],
+        ),
+        (
+            "Attachments",
+            [source("one.zip"), source("two.zip")],
+            "AttachmentsInformation",
+            [Value::Null, files("one.zip"), files("two.zip")],
+        ),
+    ];
+    for (property, [first, second], member, [unset, shows_first, shows_second]) in cases {
+        let states = [(Value::Null, &unset), (first, &shows_first), (second, &shows_second), (Value::Null, &unset)];
+        in_every_world(|world| {
+            let switches = world.switches;
+            let may_linger = (property == "DisplayName" && switches.empty_display_name_is_ignored)
+                || (property == "TargetType" && switches.target_type_is_inherited);
+            // Where SSM calls a change of the property alone a duplicate, the content has to change with it.
+            let model = |index: usize| {
+                let marker = if switches.duplicate_ignores_metadata { index.to_string() } else { "same".into() };
+                doc(&marker, json!({property: states[index].0}))
+            };
+            let mut stack = deployed(world, model(0));
+            for index in [1, 0, 1, 2, 1, 2, 3, 2, 3] {
+                stack.update(model(index)).ok();
+                stack.assert_no_drift();
+                let (value, shown) = &states[index];
+                for version in ["$DEFAULT", "$LATEST"].into_iter().filter(|_| !(may_linger && value.is_null())) {
+                    assert_eq!(world.describe(version)[member], **shown, "{property} in {version} at state {index}");
+                }
+            }
+        });
+    }
+}

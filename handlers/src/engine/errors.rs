@@ -5,7 +5,8 @@ use std::fmt::Display;
 use protocol::ErrorCode;
 
 use crate::failure::Failure;
-use crate::ssm::Error;
+use crate::input::content::diagnose;
+use crate::ssm::{Error, NewVersion};
 
 /// Leaves room for the remedy after it.
 const QUOTE_LIMIT: usize = 700;
@@ -25,8 +26,8 @@ pub enum Reaction {
     Fail,
 }
 
-/// `step` continues "could not".
-pub fn interpret(error: &Error, step: impl Display) -> (Reaction, Failure) {
+/// `step` continues "could not". `version` is the one that it sent, if any.
+pub fn interpret(error: &Error, step: impl Display, version: Option<&NewVersion>) -> (Reaction, Failure) {
     let (reaction, code, remedy) = classify(error);
     let cause = match error {
         Error::Answered { code, message, .. } if message.is_empty() => format!("SSM said {code}"),
@@ -35,6 +36,9 @@ pub fn interpret(error: &Error, step: impl Display) -> (Reaction, Failure) {
         }
         Error::Unanswered(cause) => format!("SSM did not answer: {cause}"),
     };
+    let refused = version.filter(|_| error.code() == "InvalidDocumentContent");
+    let diagnosis = refused.and_then(|version| diagnose(&version.content, version.format));
+    let remedy = diagnosis.map_or_else(|| remedy.to_owned(), |diagnosis| format!("{remedy} {diagnosis}"));
     (reaction, Failure::new(code, format!("could not {step}. {cause}. {remedy}")))
 }
 
@@ -45,7 +49,7 @@ fn classify(error: &Error) -> (Reaction, ErrorCode, &'static str) {
     const BUSY: &str = "Something else is changing the document: let it finish, then try again.";
     const DUPLICATE: Reaction = UseExistingVersion { as_duplicate: true };
 
-    let Error::Answered { status, code, .. } = error else { return (Retry, NetworkFailure, LATER) };
+    let Error::Answered { status, code, message } = error else { return (Retry, NetworkFailure, LATER) };
     match (code.as_str(), status) {
         ("ThrottlingException" | "Throttling" | "RequestLimitExceeded", _) | (_, 429) => {
             (Queue, Throttling, "Deploy fewer documents at once, or try again later.")
@@ -98,6 +102,11 @@ fn classify(error: &Error) -> (Reaction, ErrorCode, &'static str) {
             (Fail, InvalidRequest, "Use a schemaVersion that suits the DocumentType.")
         }
         ("InvalidNextToken", _) => (Fail, InvalidRequest, "Start the listing again."),
+        ("ValidationException", _) if message.contains("This ApplicationConfiguration document cannot be updated") => (
+            UseExistingVersion { as_duplicate: false },
+            InvalidRequest,
+            "Its schema was deleted and made again, and SSM never forgets that. Give the resource a new Name.",
+        ),
         (
             "ValidationException"
             | "InvalidParameterException"

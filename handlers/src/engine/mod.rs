@@ -156,11 +156,7 @@ impl<S: Ssm> Run<'_, S> {
                 self.count_try(write).await;
                 Continue(())
             }
-            Err(error) => {
-                let named =
-                    if let Write::AddVersion { version, .. } = write { Some(version.name.is_some()) } else { None };
-                self.react(&error, write, named).await
-            }
+            Err(error) => self.react(&error, write, Some(write)).await,
         }
     }
 
@@ -179,10 +175,12 @@ impl<S: Ssm> Run<'_, S> {
         tries
     }
 
-    /// `named` is present if the step added a version.
-    async fn react(&mut self, error: &Error, step: &(impl Display + Serialize), named: Option<bool>) -> Flow {
+    /// `write` is the step, if it was one.
+    async fn react(&mut self, error: &Error, step: &(impl Display + Serialize), write: Option<&Write>) -> Flow {
         warn!(error = error.code(), "could not {step}");
-        let (reaction, failure) = interpret(error, step);
+        let (reaction, failure) = interpret(error, step, write.and_then(Write::version));
+        let named =
+            if let Some(Write::AddVersion { version, .. }) = write { Some(version.name.is_some()) } else { None };
         match (reaction, named) {
             (Reaction::Queue | Reaction::Retry, _) => return self.back_off(reaction == Reaction::Queue, failure).await,
             (Reaction::LookAgain, _) if self.count_try(step).await < TRIES => {}

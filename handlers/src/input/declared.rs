@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::content::Content;
 use super::model::Model;
+use super::parsed::{Parsed, unreadable};
 use super::{accounts, schema};
 use crate::failure::Failure;
 use crate::ssm::{Shares, Tags};
@@ -38,9 +39,11 @@ pub struct Previous {
 
 impl Declared {
     pub fn parse(data: &RequestData, in_stack: bool, previous: Option<&Previous>) -> Result<Self, Failure> {
-        let properties = schema::normalize(data.resource_properties.as_ref());
-        let mut faults = schema::faults(&properties);
-        let model = Model::salvage(&properties);
+        let Parsed { properties, model, content } = Parsed::of(data.resource_properties.as_ref());
+        let mut faults = unreadable(data.resource_properties.as_ref());
+        if faults.is_empty() {
+            faults = schema::faults(&properties);
+        }
 
         // Cloud Control hands back what READ gave it, which for a stack's document can hold a blank.
         let sharing_is_kept = previous.is_some_and(|old| old.sharing.as_ref() == properties.get("Sharing"));
@@ -50,8 +53,11 @@ impl Declared {
         if model.pinned_version_number.is_some() && model.pinned_version_name.is_some() {
             faults.push("/PinnedVersionName: it cannot be set beside PinnedVersionNumber".into());
         }
-        let content = Content::of(&model).unwrap_or_else(|fault| {
-            faults.push(fault);
+        let content = content.unwrap_or_else(|fault| {
+            // Without a type there is no grammar, so every number would be in doubt.
+            if !faults.iter().any(|fault| fault.starts_with("/DocumentType")) {
+                faults.push(format!("/Content: {fault}"));
+            }
             None
         });
         match content {
@@ -73,16 +79,10 @@ impl Declared {
 
 impl Previous {
     pub fn parse(data: &RequestData) -> Self {
-        let properties =
-            schema::normalize(data.previous_resource_properties.as_ref().or(data.resource_properties.as_ref()));
-        let model = Model::salvage(&properties);
+        let Parsed { properties, model, content } =
+            Parsed::of(data.previous_resource_properties.as_ref().or(data.resource_properties.as_ref()));
         let tag_keys = all_tags(&model, data.previous_stack_tags.as_ref()).into_keys().collect();
-        Self {
-            content: Content::of(&model).ok().flatten(),
-            sharing: properties.get("Sharing").cloned(),
-            model,
-            tag_keys,
-        }
+        Self { content: content.ok().flatten(), sharing: properties.get("Sharing").cloned(), model, tag_keys }
     }
 }
 

@@ -4,9 +4,10 @@ pub mod accounts;
 pub mod content;
 mod declared;
 pub mod model;
+mod parsed;
 pub mod schema;
 
-use protocol::{Action, ErrorCode, Properties, Request};
+use protocol::{Action, ErrorCode, Given, Request};
 
 pub use declared::{Declared, Previous};
 
@@ -16,6 +17,7 @@ use crate::failure::Failure;
 use crate::stored::Owner;
 use content::Content;
 use model::{Model, Policy};
+use parsed::Parsed;
 
 /// The most that ListDocuments gives in a page.
 const PAGE_LIMIT: u32 = 50;
@@ -54,6 +56,7 @@ pub enum ApplyKind {
 /// Under Cloud Control a delete brings the name and nothing else.
 pub struct Delete {
     pub model: Model,
+    /// Nothing also where the model has content that was refused.
     pub content: Option<Content>,
     /// A policy that cannot be read matters only if there turns out to be something to delete.
     pub policy: Result<Policy, Failure>,
@@ -112,27 +115,26 @@ impl Job {
 }
 
 impl Delete {
-    fn parse(properties: Option<&Properties>, asker: Option<Owner>) -> Self {
-        let properties = schema::normalize(properties);
-        let model = Model::salvage(&properties);
+    fn parse(given: Option<&Given>, asker: Option<Owner>) -> Self {
+        let Parsed { properties, model, content } = Parsed::of(given);
         let policy = match properties.get("DocumentDeletionPolicy") {
             Some(given) if model.document_deletion_policy.is_none() => Err(Failure::invalid(format!(
                 "{given} is not a DocumentDeletionPolicy, so nothing was changed. Correct it, then delete again."
             ))),
             _ => Ok(model.policy()),
         };
-        Self { content: Content::of(&model).ok().flatten(), model, policy, asker }
+        Self { content: content.ok().flatten(), model, policy, asker }
     }
 }
 
 /// The valid name that the request gives, or the one generated for a create that gives none.
 pub fn document_name(request: &Request) -> Option<String> {
     let data = &request.request_data;
-    let name = match (request.action, data.resource_properties.as_ref().and_then(|given| given.get("Name"))) {
+    let name = match (request.action, data.resource_properties.as_ref().and_then(|given| given.values.get("Name"))) {
         (Action::List, _) => return None,
         (_, Some(name)) => name,
         (Action::Create, None) => return Some(generate_name(asker(request).as_ref(), token(request)?)),
-        (Action::Update, None) => data.previous_resource_properties.as_ref()?.get("Name")?,
+        (Action::Update, None) => data.previous_resource_properties.as_ref()?.values.get("Name")?,
         (_, None) => return None,
     };
     name.as_str().filter(|name| is_valid_name(name)).map(str::to_owned)

@@ -1,5 +1,7 @@
 //! The properties of the schema, as Rust types.
 
+use std::fmt;
+
 use protocol::Properties;
 use serde::de::value::MapDeserializer;
 use serde::{Deserialize, Serialize};
@@ -85,7 +87,7 @@ pub struct Attachment {
     pub name: Option<String>,
 }
 
-#[derive(Clone, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Requirement {
     pub name: String,
@@ -130,6 +132,12 @@ impl Model {
         // A null inside the content is the user's.
         properties.iter_mut().filter(|(name, _)| *name != "Content").for_each(|(_, value)| drop_nulls(value));
         properties
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

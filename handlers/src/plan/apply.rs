@@ -142,6 +142,7 @@ fn record(apply: &Apply, stored: &Record, document: Option<&Document>) -> Record
     if apply.asker.is_some() || apply.previous().is_none() {
         record.owner.clone_from(&apply.asker);
         record.requires = requires_fingerprint(model);
+        record.declared_requires = model.requires.clone().unwrap_or_default();
         record.inherited_tags = document.and_then(|document| other_types_tags(&document.tags));
     }
     record.order = if record.owner.is_none() { apply.declared.order.clone() } else { Order::default() };

@@ -149,16 +149,16 @@ fn holds(apply: &Apply, version: &Version, is_ours: bool, observed: &Observed) -
     match apply.previous().and_then(|old| old.content.as_ref()) {
         Some(old) if old.hash == version.hash && old.format == version.format => Ok(content.is_same_as(old)),
         // A surprising hash on our own version is checked against the bytes before it fails the operation.
-        _ if is_ours && version.hash != content.hash => Ok(content.is(observed.content(version)?)),
+        _ if is_ours && version.hash != content.hash => Ok(content.is_held_by(version, observed.content(version)?)),
         _ => holds_content(content, version, observed),
     }
 }
 
 pub fn holds_content(content: &Content, version: &Version, observed: &Observed) -> Planned<bool> {
     // Whether the hash covers attachments is unknown.
-    let hash_decides = !content.is_object && version.attached_files.is_empty();
+    let hash_decides = content.is_known_by_hash() && version.attached_files.is_empty();
     Ok(version.format == content.format
-        && (version.hash == content.hash || (!hash_decides && content.is(observed.content(version)?))))
+        && (version.hash == content.hash || (!hash_decides && content.is_held_by(version, observed.content(version)?))))
 }
 
 fn as_declared(apply: &Apply) -> NewVersion {

@@ -40,19 +40,23 @@ pub fn find(observed: &Observed) -> Planned<(&Document, Option<Record>)> {
     }
 }
 
-/// How the document differs from the model in what only a replacement can change.
-pub fn create_only_difference(model: &Model, document: &Document) -> Option<String> {
-    // SSM pins a requirement to a bare name and a number, and drops it for types that have none.
+/// SSM pins a requirement to a bare name and a number, and drops it for types that have none.
+pub fn has_requirements(document: &Document, declared: &[Requirement]) -> bool {
     let agrees = |declared: &Requirement, live: &Requirement| {
         let names_a_number = declared.version.as_ref().is_some_and(|version| !version.starts_with('$'));
         declared.name.rsplit('/').next() == live.name.rsplit('/').next()
             && (!names_a_number || declared.version == live.version)
     };
-    let is_declared = |live| model.requires.iter().flatten().any(|declared| agrees(declared, live));
+    document.requires.iter().all(|live| declared.iter().any(|declared| agrees(declared, live)))
+}
+
+/// How the document differs from the model in what only a replacement can change.
+pub fn create_only_difference(model: &Model, document: &Document) -> Option<String> {
     if document.document_type != model.document_type() {
         Some(format!("its DocumentType is {}, not {}", document.document_type, model.document_type()))
     } else {
-        (!document.requires.iter().all(is_declared)).then(|| "it has other Requires".into())
+        (!has_requirements(document, model.requires.as_deref().unwrap_or_default()))
+            .then(|| "it has other Requires".into())
     }
 }
 
@@ -130,7 +134,9 @@ fn check_rollback_keeps_it(apply: &Apply, observed: &Observed) -> Planned<()> {
 /// Refuses a delete that is aimed at somebody else's document. A rollback sends one after a create that clashed.
 pub fn check_delete(delete: &Delete, document: &Document, record: Option<&Record>, observed: &Observed) -> Planned<()> {
     let another = |how: &str| step(Failure::not_found(&format!("the document of this name {how}, and was left alone")));
-    let describes_itself = delete.content.is_some() || delete.model.document_type.is_some();
+    // Content that was refused counts: the create that it was refused in may have been a replacement.
+    let has_content = delete.model.content.is_some();
+    let describes_itself = has_content || delete.model.document_type.is_some();
     if describes_itself && document.document_type != delete.model.document_type() {
         return another("is of another type");
     }
@@ -138,13 +144,13 @@ pub fn check_delete(delete: &Delete, document: &Document, record: Option<&Record
     let owner = record.and_then(|record| record.owner.as_ref());
     if let Some(record) = record.filter(|_| owner == Some(asker)) {
         // A replacement that keeps its Name has the owner of the document that it clashed with.
-        let is_replacement = delete.content.is_some() && record.requires != requires_fingerprint(&delete.model);
+        let is_replacement = has_content && record.requires != requires_fingerprint(&delete.model);
         return if is_replacement { another("has other Requires") } else { Ok(()) };
     }
     // Content that could not even be used made no document.
     let has_other_content = match &delete.content {
         Some(content) => !holds_content(content, observed.default_version(document)?, observed)?,
-        None => delete.model.content.is_some(),
+        None => has_content,
     };
     if has_other_content {
         return another("is not this stack's and has other content");

@@ -1,11 +1,10 @@
 //! Read: live state, in the form in which it was declared.
 
 use protocol::ProgressEvent;
-use serde_json::Value;
 
 use super::{Observed, Planned, ownership};
 use crate::address::Address;
-use crate::input::content::{default_format, parse_object};
+use crate::input::content::default_format;
 use crate::input::model::{Attributes, Model, Sharing, Tag, to_properties};
 use crate::ssm::{DEFAULT_CLOUD, Document, PUBLIC, Selector, Shares, Status, Version};
 use crate::stored::{Order, Record, SharingState, is_user_key};
@@ -14,13 +13,11 @@ pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
     let (document, record) = ownership::find(observed)?;
     let policy = record.as_ref().map(|record| record.policy);
     let is_imported = record.is_none();
-    let Record { pinned, form, order, sharing, .. } = record.unwrap_or_default();
+    let Record { pinned, form, order, sharing, declared_requires, .. } = record.unwrap_or_default();
 
     let default = observed.default_version(document)?;
     let version = observed.declared_version(document, pinned)?;
-    let text = observed.content(version)?;
-    let content = form.content_is_object().then(|| parse_object(text, version.format)).flatten();
-    let content = content.unwrap_or_else(|| Value::from(text));
+    let content = form.content(observed.content(version)?, version.format);
     let shares = observed.shares()?;
 
     // A format that nobody declared would outlive a Cloud Control patch of the content.
@@ -37,7 +34,9 @@ pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
         display_name: version.display_name.clone().filter(|name| !name.is_empty()),
         cloud_providers: filled(version.cloud_providers.clone())
             .filter(|clouds| is_imported || clouds != &[DEFAULT_CLOUD]),
-        requires: filled(document.requires.clone()),
+        requires: filled(declared_requires)
+            .filter(|declared| ownership::has_requirements(document, declared))
+            .or_else(|| filled(document.requires.clone())),
         tags: filled(user_tags(document, &order)),
         pinned_version_number: (pinned.is_some() && pinned_version_name.is_none()).then_some(default.number),
         pinned_version_name,

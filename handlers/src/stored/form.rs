@@ -6,8 +6,12 @@ use std::fmt;
 use protocol::Properties;
 use serde_json::{Value, json};
 
+use crate::input::content::{BYTE_ORDER_MARK, parse_object};
+use crate::input::model::Format;
+
 const OBJECT: &str = "Content=object";
 const STRING: &str = "Content=string";
+const MARKED: &str = "Content=marked";
 const FORMAT_DECLARED: &str = "DocumentFormat=declared";
 const NAME_HIDDEN: &str = "VersionName=hidden";
 
@@ -48,7 +52,11 @@ impl Form {
             parent.and_then(|parent| parent.get(property(word))) == Some(value)
         };
         let mut words: Vec<&str> = traceless_values().into_iter().filter(declares).map(|(word, ..)| word).collect();
-        words.push(if properties.get("Content").is_some_and(Value::is_object) { OBJECT } else { STRING });
+        words.push(match properties.get("Content") {
+            Some(Value::Object(_)) => OBJECT,
+            Some(Value::String(text)) if text.starts_with(BYTE_ORDER_MARK) => MARKED,
+            _ => STRING,
+        });
         words.extend(properties.contains_key("DocumentFormat").then_some(FORMAT_DECLARED));
         words.extend((has_version_name && !properties.contains_key("VersionName")).then_some(NAME_HIDDEN));
         Self(words.into_iter().map(str::to_owned).collect())
@@ -58,8 +66,12 @@ impl Form {
         Self(text.split_whitespace().map(str::to_owned).collect())
     }
 
-    pub fn content_is_object(&self) -> bool {
-        self.0.contains(OBJECT)
+    /// What SSM holds, in the form in which content was declared.
+    pub fn content(&self, text: &str, format: Format) -> Value {
+        if self.0.contains(MARKED) && !text.starts_with(BYTE_ORDER_MARK) {
+            return format!("{BYTE_ORDER_MARK}{text}").into();
+        }
+        self.0.contains(OBJECT).then(|| parse_object(text, format)).flatten().unwrap_or_else(|| text.into())
     }
 
     pub fn declares_format(&self) -> bool {

@@ -6,6 +6,7 @@
 mod form;
 mod ledger;
 mod order;
+mod requires;
 
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
@@ -16,7 +17,7 @@ pub use ledger::Ledger;
 pub use order::Order;
 
 use crate::failure::Failure;
-use crate::input::model::Policy;
+use crate::input::model::{Policy, Requirement};
 use crate::ssm::Tags;
 
 pub const TAG_PREFIX: &str = "versioned-ssm:";
@@ -25,6 +26,7 @@ const STACK: &str = "versioned-ssm:stack";
 const LOGICAL_ID: &str = "versioned-ssm:logical-id";
 const FORM: &str = "versioned-ssm:form";
 const ATTACHMENTS: &str = "versioned-ssm:attachments";
+const REQUIRES: &str = "versioned-ssm:requires";
 const FORMAT: &str = "1";
 
 /// Whether a tag is the user's to set and to see: not ours, and not AWS's.
@@ -50,6 +52,7 @@ pub struct Record {
     pub inherited_tags: Option<String>,
     pub released: Option<ReleasedBy>,
     pub form: Form,
+    pub declared_requires: Vec<Requirement>,
     pub attachments: Ledger,
     pub order: Order,
 }
@@ -106,6 +109,7 @@ impl Record {
         Ok(Some(Self {
             owner: tags.get(STACK).map(|id| Owner { stack_id: id.clone(), logical_id: tag(LOGICAL_ID).to_owned() }),
             form: Form::parse(tag(FORM)),
+            declared_requires: requires::parse(tag(REQUIRES)),
             attachments: Ledger::parse(tag(ATTACHMENTS)),
             order: Order::read(tags),
             ..state
@@ -155,6 +159,7 @@ impl Record {
         if let Some(owner) = &self.owner {
             tags.extend([(STACK.into(), owner.stack_id.clone()), (LOGICAL_ID.into(), owner.logical_id.clone())]);
         }
+        tags.extend(requires::to_text(&self.declared_requires).map(|text| (REQUIRES.into(), text)));
         tags.extend(self.attachments.to_text().map(|text| (ATTACHMENTS.into(), text)));
         tags.extend(self.order.to_tags());
         tags
@@ -200,6 +205,7 @@ mod tests {
             (STACK, "arn:aws:cloudformation:us-east-1:123456789012:stack/prod/1"),
             (LOGICAL_ID, "Runbook"),
             (FORM, "AdoptExisting=true Content=object"),
+            (REQUIRES, "arn:aws:ssm:us-east-1:123456789012:document/Schema@LATEST Bare Pinned@7"),
             (ATTACHMENTS, "1:4123456789abcdef 5:-"),
             ("versioned-ssm:order-1", "0/abcdEFGH"),
         ]
@@ -210,6 +216,8 @@ mod tests {
         assert_eq!(record.to_tags(), tags);
         assert_eq!((record.policy, record.released), (Policy::RetainIfShared, Some(ReleasedBy::NoStack)));
         assert_eq!(record.pinned, Some(Pinned { by_name: false, staged: 99_999_999 }));
+        let versions: Vec<_> = record.declared_requires.iter().map(|required| required.version.as_deref()).collect();
+        assert_eq!(versions, [Some("$LATEST"), None, Some("7")]);
         assert_eq!(record.owner.unwrap().stack_name(), "prod");
         assert_eq!([4, 5].map(|number| record.attachments.sources_of(number)), [Some("4123456789abcdef"), None]);
     }

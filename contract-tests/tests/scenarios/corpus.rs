@@ -1,0 +1,74 @@
+//! Real documents, from a folder outside the project. `make test-corpus CORPUS=…` runs this.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use crate::prelude::*;
+
+/// Gives what READ reports as the content.
+fn live_through(properties: &Value) -> Value {
+    let world = World::default();
+    let mut stack = deployed(&world, properties.clone());
+    let content = stack.read().model()["Content"].clone();
+    if let Some(text) = properties["Content"].as_str() {
+        assert_eq!(world.stored().0, text.trim_start_matches('\u{feff}'));
+    }
+    assert!(stack.drift().iter().all(|property| property == "Content"));
+    assert_eq!(stack.update(properties.clone()).ok().wrote(&[]).model()["LatestVersion"], "1");
+    stack.delete().ok();
+    assert!(!world.exists());
+    content
+}
+
+fn differences(original: &Value, read: &Value, path: &str) -> Vec<String> {
+    let inside = |key: &str, original, read| differences(original, read, &format!("{path}/{key}"));
+    match (original, read) {
+        _ if original == read => vec![],
+        (Value::Object(original), Value::Object(read)) if original.keys().eq(read.keys()) => {
+            original.iter().flat_map(|(name, member)| inside(name, member, &read[name])).collect()
+        }
+        (Value::Array(original), Value::Array(read)) if original.len() == read.len() => original
+            .iter()
+            .enumerate()
+            .flat_map(|(index, item)| inside(&index.to_string(), item, &read[index]))
+            .collect(),
+        _ => vec![format!("{path}: {original} came back as {read}")],
+    }
+}
+
+#[test]
+#[ignore = "needs a folder of documents in CORPUS"]
+fn every_document_deploys_unaltered_as_a_string_and_as_an_object() {
+    let folder = PathBuf::from(env::var_os("CORPUS").expect("CORPUS names the folder"));
+    let index = fs::read_to_string(folder.join("SOURCES.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> = index.lines().map(|line| line.split('\t').collect()).collect();
+    let columns = ["file", "format", "type"].map(|name| rows[0].iter().position(|title| *title == name).unwrap());
+    assert!(rows.len() > 1, "the corpus is empty");
+
+    let mut altered = vec![];
+    for [file, format, document_type] in rows[1..].iter().map(|row| columns.map(|column| row[column])) {
+        println!("{file}");
+        let text = fs::read_to_string(folder.join(file)).unwrap();
+        let with = |content: Value| {
+            let mut properties =
+                if document_type == "Package" { attached("", "s3://bucket/tool.zip") } else { plain("") };
+            properties["DocumentType"] = document_type.into();
+            properties["Content"] = content;
+            properties
+        };
+        assert_eq!(live_through(&with(text.as_str().into())), text);
+
+        let original = if format == "JSON" {
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap()
+        } else {
+            yaml(&text)
+        };
+        for stored_as in ["JSON", "YAML"] {
+            let mut properties = with(original.clone());
+            properties["DocumentFormat"] = stored_as.into();
+            altered.extend(differences(&original, &live_through(&properties), &format!("{file} as {stored_as} ")));
+        }
+    }
+    assert!(altered.is_empty(), "{}", altered.join("\n"));
+    println!("{} documents came back unaltered", rows.len() - 1);
+}

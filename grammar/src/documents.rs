@@ -1,0 +1,89 @@
+//! Each type of document, down to its steps. From the Systems Manager user guide's pages on data elements, the Session
+//! schema, package manifests and change templates, and from the SSM Agent's source for what the guide leaves out.
+
+use crate::Shape::{self, *};
+use crate::Table;
+use crate::json_schema::SCHEMA;
+use crate::steps::{PLUGIN_INPUTS, STEP};
+
+/// By `DocumentType`. An `ApplicationConfiguration` is the user's own data, and a `ChangeCalendar` is plain text.
+pub static DOCUMENTS: Table = &[
+    ("Command Policy Automation Automation.ChangeTemplate ManualApprovalPolicy", &WITH_STEPS),
+    ("Session", &SESSION),
+    ("Package", &PACKAGE),
+    ("DeploymentStrategy", &DEPLOYMENT_STRATEGY),
+    ("ApplicationConfigurationSchema", &SCHEMA),
+    ("AutoApprovalPolicy CloudFormation ConformancePackTemplate", &ANY),
+    ("ProblemAnalysis ProblemAnalysisTemplate QuickSetup", &ANY),
+];
+
+static ANY: Shape = Members(&[("schemaVersion description", &Text), ("parameters", &Map(&PARAMETER))], &Unknown);
+
+static WITH_STEPS: Shape = Members(
+    &[
+        ("mainSteps", &STEP),
+        ("variables", &Map(&PARAMETER)),
+        ("assumeRole outputs", &Text),
+        ("files", &Map(&FILE)),
+        // Schema 1.2.
+        (
+            "runtimeConfig",
+            &Map(&Members(&[("properties", &PLUGIN_INPUTS), ("settings description", &AllText)], &Unknown)),
+        ),
+        // Change templates.
+        ("emergencyChange autoApprovable", &Boolean),
+        ("templateInformation", &Text),
+        ("executableRunBooks", &AllText),
+    ],
+    &ANY,
+);
+
+pub static PARAMETER: Shape = Members(
+    &[
+        ("default allowedValues", &ChosenBy("type", DATA_TYPES, &Text)),
+        ("minItems maxItems minChars maxChars", &Number),
+        ("type description allowedPattern displayType interpolationType", &Text),
+    ],
+    &Unknown,
+);
+
+/// Every other type is text: `String`, `StringList`, and those such as `AWS::EC2::Instance::Id`.
+pub static DATA_TYPES: Table = &[
+    ("Boolean", &Boolean),
+    ("Integer", &Number),
+    // The guide says that the values are strings, and is silent on objects nested in them.
+    ("StringMap MapList", &Map(&Text)),
+];
+
+static FILE: Shape = Members(&[("size", &Number), ("checksums", &Map(&Text))], &Unknown);
+
+static PACKAGE: Shape = Members(&[("version publisher", &Text), ("packages", &AllText), ("files", &Map(&FILE))], &ANY);
+
+static SESSION: Shape =
+    Members(&[("sessionType", &Text), ("inputs", &SESSION_INPUTS), ("properties", &SESSION_PROPERTIES)], &ANY);
+
+static SESSION_INPUTS: Shape = Members(
+    &[
+        ("s3EncryptionEnabled cloudWatchEncryptionEnabled cloudWatchStreamingEnabled runAsEnabled", &Boolean),
+        ("s3BucketName s3KeyPrefix cloudWatchLogGroupName kmsKeyId runAsDefaultUser", &Text),
+        ("idleSessionTimeout maxSessionDuration", &Text),
+        ("shellProfile", &Map(&Text)),
+    ],
+    &Unknown,
+);
+
+static SESSION_PROPERTIES: Shape =
+    Members(&[("linux windows macos", &SESSION_SHELL), ("type host portNumber localPortNumber", &Text)], &Unknown);
+
+static SESSION_SHELL: Shape = Members(
+    &[
+        ("runAsElevated separateOutputStream", &Boolean),
+        ("commands stdOutSeparatorPrefix stdErrSeparatorPrefix", &Text),
+    ],
+    &Unknown,
+);
+
+static DEPLOYMENT_STRATEGY: Shape = Members(
+    &[("deploymentDurationInMinutes finalBakeTimeInMinutes growthFactor", &Number), ("growthType", &Text)],
+    &ANY,
+);
