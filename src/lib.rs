@@ -4,14 +4,15 @@ mod logs;
 mod payload;
 mod ssm;
 
+use std::env;
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use aws_config::retry::RetryConfig;
-use aws_config::timeout::TimeoutConfig;
-use aws_config::{BehaviorVersion, Region, SdkConfig};
-use aws_sdk_ssm::config::{Credentials, HttpClient, IdentityCache, SharedCredentialsProvider};
+use aws_sdk_ssm::config::retry::RetryConfig;
+use aws_sdk_ssm::config::timeout::TimeoutConfig;
+use aws_sdk_ssm::config::{BehaviorVersion, Credentials, HttpClient, IdentityCache, Region, SharedCredentialsProvider};
 use aws_smithy_http_client::tls;
+use aws_types::SdkConfig;
 use futures_util::FutureExt;
 use protocol::{ErrorCode, ProgressEvent, Request};
 use tracing::instrument::WithSubscriber;
@@ -24,27 +25,36 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// Holds endpoints and a connection pool, and nothing of any request.
 pub struct Provider {
-    shared: SdkConfig,
+    ssm: SdkConfig,
+    logs: SdkConfig,
+}
+
+impl Default for Provider {
+    fn default() -> Self {
+        let tls = tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring);
+        Self::with_http_client(aws_smithy_http_client::Builder::new().tls_provider(tls).build_https())
+    }
 }
 
 impl Provider {
-    pub async fn from_environment() -> Self {
-        let tls = tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring);
-        Self::with_http_client(aws_smithy_http_client::Builder::new().tls_provider(tls).build_https()).await
-    }
-
-    /// Endpoint settings such as `AWS_ENDPOINT_URL` come from the environment. Credentials and the region never do.
-    pub async fn with_http_client(client: impl HttpClient + 'static) -> Self {
-        let loader = aws_config::defaults(BehaviorVersion::latest())
+    /// Only endpoints come from the environment. `aws-config` is left out: its loader is most of a cold start, and with
+    /// it goes all code that could find ambient credentials.
+    pub fn with_http_client(client: impl HttpClient + 'static) -> Self {
+        let shared = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
             .http_client(client)
-            .no_credentials()
-            // Each request replaces it. Without one, the loader would ask the instance metadata service.
-            .region(Region::from_static("us-east-1"))
             .identity_cache(IdentityCache::no_cache())
             // No write has an idempotency token, so only the handlers can retry safely: by looking first.
             .retry_config(RetryConfig::disabled())
-            .timeout_config(TimeoutConfig::builder().operation_timeout(CALL_TIMEOUT).build());
-        Self { shared: loader.load().await }
+            .timeout_config(TimeoutConfig::builder().operation_timeout(CALL_TIMEOUT).build())
+            .build();
+        let [ssm, logs] = ["AWS_ENDPOINT_URL_SSM", "AWS_ENDPOINT_URL_CLOUDWATCH_LOGS"].map(|own| {
+            let mut config = shared.to_builder();
+            let mut urls = [own, "AWS_ENDPOINT_URL"].into_iter().filter_map(|name| env::var(name).ok());
+            config.set_endpoint_url(urls.find(|url| !url.is_empty()));
+            config.build()
+        });
+        Self { ssm, logs }
     }
 
     /// Answers with a well-formed event, whatever the payload.
@@ -56,15 +66,14 @@ impl Provider {
                 return ProgressEvent::failed(ErrorCode::InvalidRequest, message, None);
             }
         };
-        let log = logs::Log::default();
-        let event = self.handle(&request).with_subscriber(log.subscriber()).await;
-
-        let data = &request.request_data;
-        if let (Some(credentials), Some(group)) = (&data.provider_credentials, &data.provider_log_group_name) {
-            let deliver = async { log.deliver(&self.config(&request, credentials), group, &request).await };
-            // Whatever happens to the log, the event stands.
-            let _ = AssertUnwindSafe(Box::pin(deliver)).catch_unwind().await;
-        }
+        let (log, data) = (logs::Log::default(), &request.request_data);
+        let handle = self.handle(&request).with_subscriber(log.subscriber());
+        let (Some(credentials), Some(group)) = (&data.provider_credentials, &data.provider_log_group_name) else {
+            return handle.await;
+        };
+        let stream = logs::Stream::new(config(&self.logs, &request, credentials), group, &request);
+        let (event, ()) = tokio::join!(handle, stream.prepare());
+        stream.deliver(&log).await;
         event
     }
 
@@ -73,7 +82,7 @@ impl Provider {
             let message = "The request has no callerCredentials. Register the type with an execution role.";
             return ProgressEvent::failed(ErrorCode::InvalidCredentials, message, None);
         };
-        let run = async { handlers::handle(request, &ssm::Sdk::new(&self.config(request, credentials))).await };
+        let run = async { handlers::handle(request, &ssm::Sdk::new(&config(&self.ssm, request, credentials))).await };
         let event =
             AssertUnwindSafe(Box::pin(run)).catch_unwind().await.unwrap_or_else(|_| handlers::after_panic(request));
         match &event {
@@ -83,18 +92,13 @@ impl Provider {
         }
         event
     }
+}
 
-    fn config(&self, request: &Request, given: &protocol::Credentials) -> SdkConfig {
-        let credentials = Credentials::new(
-            &given.access_key_id,
-            &given.secret_access_key,
-            given.session_token.clone(),
-            None,
-            "request",
-        );
-        (self.shared.to_builder())
-            .region(Region::new(request.region.clone()))
-            .credentials_provider(SharedCredentialsProvider::new(credentials))
-            .build()
-    }
+fn config(shared: &SdkConfig, request: &Request, given: &protocol::Credentials) -> SdkConfig {
+    let credentials =
+        Credentials::new(&given.access_key_id, &given.secret_access_key, given.session_token.clone(), None, "request");
+    (shared.to_builder())
+        .region(Region::new(request.region.clone()))
+        .credentials_provider(SharedCredentialsProvider::new(credentials))
+        .build()
 }

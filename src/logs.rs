@@ -1,13 +1,16 @@
 //! One invocation's log. The function runs in AWS's account, so the user sees only what we send to their log group.
 
+use std::cell::OnceCell;
 use std::io;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use aws_config::SdkConfig;
 use aws_sdk_cloudwatchlogs::types::InputLogEvent;
 use aws_sdk_cloudwatchlogs::{Client, Error};
-use protocol::Request;
+use aws_types::SdkConfig;
+use futures_util::FutureExt;
+use protocol::{Action, Request};
 use tracing::{Level, Subscriber};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
@@ -26,13 +29,6 @@ impl Log {
         let log = self.clone();
         let lines = tracing_subscriber::fmt().with_writer(move || log.clone()).without_time().with_target(false);
         lines.finish().with(Targets::new().with_targets(ours))
-    }
-
-    /// Gives up quietly. There is nowhere else to tell the user, and the operation must not fail for it.
-    pub async fn deliver(&self, config: &SdkConfig, group: &str, request: &Request) {
-        let events = self.0.lock().map(|mut events| std::mem::take(&mut *events)).unwrap_or_default();
-        let (client, stream) = (Client::new(config), stream_name(request));
-        let _ = tokio::time::timeout(DELIVERY_TIMEOUT, put(&client, group, &stream, events)).await;
     }
 }
 
@@ -62,18 +58,61 @@ fn stream_name(request: &Request) -> String {
     name.replace([':', '*'], "_").chars().take(STREAM_NAME_LIMIT).collect()
 }
 
-/// Usually one call: the stream, and the group, are made only when they turn out to be missing.
-async fn put(client: &Client, group: &str, stream: &str, events: Vec<InputLogEvent>) -> Result<(), Error> {
-    let put = client.put_log_events().log_group_name(group).log_stream_name(stream).set_log_events(Some(events));
-    match put.clone().send().await.map_err(Error::from) {
-        Err(Error::ResourceNotFoundException(_)) => {}
-        outcome => return outcome.map(drop),
+pub struct Stream<'a> {
+    config: SdkConfig,
+    client: OnceCell<Client>,
+    group: &'a str,
+    name: String,
+    is_likely_new: bool,
+}
+
+impl<'a> Stream<'a> {
+    pub fn new(config: SdkConfig, group: &'a str, request: &Request) -> Self {
+        let is_likely_new = request.action == Action::Create && request.callback_context().is_none();
+        Self { config, client: OnceCell::new(), group, name: stream_name(request), is_likely_new }
     }
-    // Another invocation may get there first, so only the last put says whether this worked.
-    let create_stream = client.create_log_stream().log_group_name(group).log_stream_name(stream);
-    if let Err(Error::ResourceNotFoundException(_)) = create_stream.clone().send().await.map_err(Error::from) {
-        let _ = client.create_log_group().log_group_name(group).send().await;
-        let _ = create_stream.send().await;
+
+    /// Runs beside the handler, so that a resource's first delivery does not have to wait for its stream.
+    pub async fn prepare(&self) {
+        if self.is_likely_new {
+            quietly(self.create()).await;
+        }
     }
-    Ok(put.send().await.map(drop)?)
+
+    /// Usually one call: the stream is made only if it turns out to be missing.
+    pub async fn deliver(&self, log: &Log) {
+        let events = log.0.lock().map(|mut events| std::mem::take(&mut *events)).unwrap_or_default();
+        quietly(async {
+            let put = self.client().put_log_events().log_group_name(self.group).log_stream_name(&self.name);
+            let put = put.set_log_events(Some(events));
+            if is_missing(put.clone().send().await) {
+                self.create().await;
+                let _ = put.send().await;
+            }
+        })
+        .await;
+    }
+
+    /// Another invocation may get there first, so only a put says whether this worked.
+    async fn create(&self) {
+        let create = self.client().create_log_stream().log_group_name(self.group).log_stream_name(&self.name);
+        if is_missing(create.clone().send().await) {
+            let _ = self.client().create_log_group().log_group_name(self.group).send().await;
+            let _ = create.send().await;
+        }
+    }
+
+    /// Made on first use, where a panic in it is caught.
+    fn client(&self) -> &Client {
+        self.client.get_or_init(|| Client::new(&self.config))
+    }
+}
+
+fn is_missing<T>(answer: Result<T, impl Into<Error>>) -> bool {
+    matches!(answer.map_err(Into::into), Err(Error::ResourceNotFoundException(_)))
+}
+
+/// There is nowhere else to tell the user of a fault here, and the operation must not fail for it.
+async fn quietly(work: impl Future<Output = ()>) {
+    let _ = tokio::time::timeout(DELIVERY_TIMEOUT, AssertUnwindSafe(Box::pin(work)).catch_unwind()).await;
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{NAME, Outcome, World};
+use crate::{NAME, Outcome, World, contract};
 
 #[derive(Clone)]
 pub struct Client<'a> {
@@ -145,7 +145,13 @@ impl<'a> Client<'a> {
     /// The declared properties that READ gives back otherwise. Like drift detection, it ignores the order of lists.
     pub fn drift(&self) -> Vec<String> {
         let read = self.read();
-        let declared = self.current.properties.as_object().unwrap().iter().filter(|(name, _)| *name != "Attachments");
+        let declared = self
+            .current
+            .properties
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(name, _)| contract::is_compared_for_drift(name));
         let differs = |(name, value): &(&String, &Value)| match name.as_str() {
             "Content" => **value != read.model()[name],
             _ => unordered(value) != unordered(&read.model()[name]),

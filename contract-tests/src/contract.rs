@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use jsonschema::Validator;
 use serde_json::Value;
@@ -16,11 +17,26 @@ pub fn declared_permissions(action: &str) -> BTreeSet<String> {
     serde_json::from_value(SCHEMA["handlers"][action.to_lowercase()]["permissions"].clone()).unwrap()
 }
 
+/// When CloudFormation gives an operation up.
+pub fn timeout(action: &str) -> Duration {
+    Duration::from_mins(SCHEMA["handlers"][action.to_lowercase()]["timeoutInMinutes"].as_u64().unwrap())
+}
+
+pub fn is_compared_for_drift(property: &str) -> bool {
+    let paths = ["readOnlyProperties", "writeOnlyProperties"].map(|list| SCHEMA[list].as_array().unwrap());
+    !paths.into_iter().flatten().any(|path| *path == format!("/properties/{property}"))
+}
+
 pub fn check_permissions(action: &str, calls: &[Call]) {
     for call in calls {
         let permission = format!("ssm:{}", call.action);
         assert!(declared_permissions(action).contains(&permission), "{action} is not allowed {permission}");
     }
+}
+
+/// The harness's credentials hold the first word, and nearly all content one of the others.
+pub fn check_log_line(line: &str) {
+    assert!(!["SECRET", "schemaVersion", "mainSteps", "VCALENDAR"].iter().any(|word| line.contains(word)), "{line}");
 }
 
 pub fn check_event(action: &str, event: &Value) {

@@ -4,14 +4,19 @@
 
 mod client;
 pub mod contract;
+mod large_stack;
 mod network;
+mod operation;
 mod outcome;
+mod outside;
 mod world;
 
 use serde_json::{Value, json};
 
 pub use client::{Client, stringify};
-pub use network::LogService;
+pub use large_stack::{Phase, deploy_large_stack};
+pub use network::Moment;
+pub use operation::Mishap;
 pub use outcome::Outcome;
 pub use world::{World, in_every_world};
 

@@ -1,6 +1,5 @@
 //! Carries the SDK's HTTP requests to the simulator without a socket, which would not work in virtual time.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,14 +7,19 @@ use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
-use bytes::Bytes;
-use serde_json::{Value, json};
-use simulator::{Reply, Simulator};
+use simulator::{LogService, Reply, Simulator};
+use tokio::sync::Notify;
+use tokio::time::sleep;
+
+/// Long enough for another invocation to do all its work, and short of the SDK's timeout.
+const HOLD: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Default)]
 pub struct Network {
     pub ssm: Simulator,
     pub state: Arc<Mutex<NetworkState>>,
+    /// Notified when a call starts to be held.
+    pub holding: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -23,42 +27,28 @@ pub struct NetworkState {
     pub latency: Duration,
     pub panics: bool,
     pub logs: LogService,
+    pub hold: Option<Moment>,
+    pub after_each_call: Option<Box<dyn FnMut() + Send>>,
 }
 
-/// The little of CloudWatch Logs that the provider uses.
-#[derive(Default)]
-pub struct LogService {
-    pub groups: BTreeSet<String>,
-    pub streams: BTreeMap<String, Vec<String>>,
-    /// The action and access key of each call.
-    pub calls: Vec<(String, String)>,
-    pub denies: bool,
-    pub hangs: bool,
+/// A point in an operation, by the number of SSM calls before it.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    /// The call is on its way to SSM.
+    Sent(usize),
+    /// SSM has carried the call out, and the reply is on its way.
+    Answered(usize),
 }
 
-impl LogService {
-    fn answer(&mut self, action: &str, authorization: &str, input: &Value) -> Reply {
-        let key = authorization.split(['=', '/']).nth(1).unwrap();
-        self.calls.push((action.into(), key.into()));
-        let text = |member: &str| input[member].as_str().unwrap().to_owned();
-        let error = match action {
-            _ if self.hangs => return Reply::Silence,
-            _ if self.denies => Some("AccessDeniedException"),
-            "CreateLogGroup" => (!self.groups.insert(text("logGroupName"))).then_some("ResourceAlreadyExistsException"),
-            "CreateLogStream" if self.groups.contains(&text("logGroupName")) => {
-                self.streams.entry(text("logStreamName")).or_default();
-                None
-            }
-            "PutLogEvents" if self.streams.contains_key(&text("logStreamName")) => {
-                let lines =
-                    input["logEvents"].as_array().unwrap().iter().map(|event| event["message"].as_str().unwrap());
-                self.streams.get_mut(&text("logStreamName")).unwrap().extend(lines.map(str::to_owned));
-                None
-            }
-            _ => Some("ResourceNotFoundException"),
-        };
-        let (status, body) = error.map_or((200, json!({})), |code| (400, json!({"__type": code})));
-        Reply::Response(http::Response::builder().status(status).body(Bytes::from(body.to_string())).unwrap())
+impl NetworkState {
+    /// Counts a call, and gives the moment if it is the one to hold.
+    fn count(&mut self) -> Option<Moment> {
+        let (Moment::Sent(calls) | Moment::Answered(calls)) = self.hold.as_mut()?;
+        if *calls == 0 {
+            return self.hold.take();
+        }
+        *calls -= 1;
+        None
     }
 }
 
@@ -68,20 +58,37 @@ impl std::fmt::Debug for Network {
     }
 }
 
-impl HttpConnector for Network {
-    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+impl Network {
+    async fn carry(&self, request: HttpRequest) -> Reply {
         let request = request.try_into_http1x().unwrap();
         let (headers, body) = (request.headers(), request.body().bytes().unwrap());
-        let header = |name: &str| headers[name].to_str().unwrap();
-        let mut state = self.state.lock().unwrap();
-        let reply = match header("x-amz-target").strip_prefix("Logs_20140328.") {
-            Some(action) => state.logs.answer(action, header("authorization"), &serde_json::from_slice(body).unwrap()),
-            None => self.ssm.answer(headers, body),
-        };
-        let (latency, panics) = (state.latency, state.panics);
+        if let Some(reply) = self.state.lock().unwrap().logs.answer(headers, body) {
+            return reply;
+        }
+        let moment = self.state.lock().unwrap().count();
+        self.hold_if(matches!(moment, Some(Moment::Sent(_)))).await;
+        let reply = self.ssm.answer(headers, body);
+        self.state.lock().unwrap().after_each_call.iter_mut().for_each(|watch| watch());
+        self.hold_if(matches!(moment, Some(Moment::Answered(_)))).await;
+        reply
+    }
+
+    async fn hold_if(&self, is_due: bool) {
+        if is_due {
+            self.holding.notify_one();
+            sleep(HOLD).await;
+        }
+    }
+}
+
+impl HttpConnector for Network {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        let network = self.clone();
         HttpConnectorFuture::new(async move {
+            let reply = network.carry(request).await;
+            let (latency, panics) = network.state.lock().map(|state| (state.latency, state.panics)).unwrap();
             assert!(!panics, "an injected panic");
-            tokio::time::sleep(latency).await;
+            sleep(latency).await;
             match reply {
                 Reply::Response(response) => Ok(HttpResponse::try_from(response.map(SdkBody::from)).unwrap()),
                 Reply::BrokenConnection => Err(ConnectorError::io("connection reset".into())),

@@ -1,25 +1,19 @@
-//! One provider process and one SSM, and the means to look at SSM and meddle with it from outside.
+//! One provider process and one SSM.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use aws_smithy_runtime_api::client::http::{SharedHttpConnector, http_client_fn};
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
-use simulator::{ApiError, Caller, Settings, Simulator, Unverified};
+use serde_json::Value;
+use simulator::{Caller, LogService, Settings, Simulator, Unverified};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::{LocalSet, spawn_local};
 use tokio::time::{Instant, sleep};
 use versioned_ssm_document::Provider;
 
 use crate::network::Network;
-use crate::{Client, LogService, NAME, Outcome, contract, script};
-
-/// CloudFormation's limit for an operation.
-const OPERATION_TIMEOUT: Duration = Duration::from_hours(2);
-/// Past this, users are billed and READ times out.
-const INVOCATION_LIMIT: Duration = Duration::from_secs(25);
+use crate::operation::{action_of, invoke, operate, operate_despite};
+use crate::{Client, Mishap, Outcome, contract};
 
 pub struct World {
     pub ssm: Simulator,
@@ -27,7 +21,7 @@ pub struct World {
     pub caller: Caller,
     network: Network,
     provider: std::rc::Rc<Provider>,
-    runtime: Runtime,
+    pub(crate) runtime: Runtime,
     serial: Cell<u32>,
 }
 
@@ -53,8 +47,7 @@ impl World {
         let network = Network::default();
         network.ssm.configure(|settings| settings.unverified = switches);
         let connector = SharedHttpConnector::new(network.clone());
-        let provider =
-            runtime.block_on(Provider::with_http_client(http_client_fn(move |_, _| connector.clone()))).into();
+        let provider = Provider::with_http_client(http_client_fn(move |_, _| connector.clone())).into();
         Self {
             ssm: network.ssm.clone(),
             switches,
@@ -76,6 +69,14 @@ impl World {
 
     pub fn set_panicking(&self, panics: bool) {
         self.network.state.lock().unwrap().panics = panics;
+    }
+
+    pub fn after_each_call(&self, watch: impl FnMut() + Send + 'static) {
+        self.network.state.lock().unwrap().after_each_call = Some(Box::new(watch));
+    }
+
+    pub fn pass(&self, time: Duration) {
+        self.runtime.block_on(async { sleep(time).await });
     }
 
     pub fn logs<T>(&self, look: impl FnOnce(&mut LogService) -> T) -> T {
@@ -106,6 +107,16 @@ impl World {
         self.measure(request["action"].as_str().unwrap(), operate(&self.provider, request.clone()))
     }
 
+    pub fn run_despite(&self, mishap: Mishap, request: &Value) -> Outcome {
+        if let Mishap::Crash(moment) | Mishap::Overlap(moment) = mishap {
+            self.network.state.lock().unwrap().hold = Some(moment);
+        }
+        let operation = operate_despite(&self.provider, request.clone(), mishap, &self.network.holding);
+        let outcome = self.measure(request["action"].as_str().unwrap(), operation);
+        self.network.state.lock().unwrap().hold = None;
+        outcome
+    }
+
     /// Operations of one action that run at once. The outcome has the last event of each.
     pub fn run_together(&self, requests: &[Value]) -> Outcome {
         let start = |request: &Value| {
@@ -131,138 +142,13 @@ impl World {
         contract::check_permissions(action, &calls);
         Outcome { events, calls, took }
     }
+}
 
-    /// Somebody else's call, on [`NAME`] unless it names another document.
-    fn try_outside(&self, action: &str, mut input: Value) -> Result<Value, ApiError> {
-        let Caller { account, region } = &self.caller;
-        let members = input.as_object_mut().unwrap();
-        let arn = format!("arn:aws:ssm:{region}:{account}:document/{NAME}");
-        let implied = [
-            ("Name", NAME),
-            ("ResourceId", NAME),
-            ("ResourceArn", &arn),
-            ("ResourceType", "Document"),
-            ("PermissionType", "Share"),
-        ];
-        for (member, value) in implied {
-            members.entry(member).or_insert(value.into());
+/// Every scenario is also a test of what its logs must not hold.
+impl Drop for World {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.logs(|logs| logs.streams.values().flatten().for_each(|line| contract::check_log_line(line)));
         }
-        let _clock = self.runtime.enter();
-        self.ssm.call(&self.caller, action, input)
-    }
-
-    #[track_caller]
-    pub fn outside(&self, action: &str, input: Value) -> Value {
-        self.try_outside(action, input).unwrap()
-    }
-
-    pub fn create_outside(&self, marker: &str) {
-        self.outside("CreateDocument", json!({"Content": script(marker)}));
-    }
-
-    pub fn stage_outside(&self, marker: &str) -> Value {
-        let mut answer =
-            self.outside("UpdateDocument", json!({"Content": script(marker), "DocumentVersion": "$LATEST"}));
-        answer["DocumentDescription"]["DocumentVersion"].take()
-    }
-
-    pub fn promote_outside(&self, marker: &str) {
-        self.outside("UpdateDocumentDefaultVersion", json!({"DocumentVersion": self.stage_outside(marker)}));
-    }
-
-    pub fn share_outside(&self, accounts: &[&str]) {
-        self.outside("ModifyDocumentPermission", json!({"AccountIdsToAdd": accounts}));
-    }
-
-    pub fn tag_outside(&self, key: &str, value: &str) {
-        self.outside("AddTagsToResource", json!({"Tags": [{"Key": key, "Value": value}]}));
-    }
-
-    pub fn exists(&self) -> bool {
-        self.try_outside("DescribeDocument", json!({})).is_ok()
-    }
-
-    pub fn describe(&self, version: &str) -> Value {
-        self.outside("DescribeDocument", json!({"DocumentVersion": version}))["Document"].take()
-    }
-
-    /// The default version's text and format.
-    pub fn stored(&self) -> (String, Value) {
-        let format = self.describe("$DEFAULT")["DocumentFormat"].take();
-        let answer = self.outside("GetDocument", json!({"DocumentFormat": format}));
-        (answer["Content"].as_str().unwrap().to_owned(), format)
-    }
-
-    /// Each version's number and marker, oldest first, such as `1:old *2:new 3:failed`. A star marks the default.
-    pub fn history(&self) -> String {
-        let entry = |version: &Value| {
-            let described = self.describe(version["DocumentVersion"].as_str().unwrap());
-            let text = |member: &str| described[member].as_str().unwrap_or_default();
-            let star = if version["IsDefaultVersion"] == true { "*" } else { "" };
-            format!(
-                "{star}{}:{}",
-                text("DocumentVersion"),
-                if text("Status") == "Failed" { "failed" } else { text("Description") }
-            )
-        };
-        self.all_pages("ListDocumentVersions", "DocumentVersions").iter().rev().map(entry).collect::<Vec<_>>().join(" ")
-    }
-
-    /// Sorted accounts, each followed by its selector unless that is `$DEFAULT`.
-    pub fn shares(&self) -> Vec<String> {
-        let entry = |share: &Value| {
-            let (account, selector) =
-                (share["AccountId"].as_str().unwrap(), share["SharedDocumentVersion"].as_str().unwrap());
-            if selector == "$DEFAULT" || account == "all" { account.to_owned() } else { format!("{account}{selector}") }
-        };
-        let mut shares: Vec<_> =
-            self.all_pages("DescribeDocumentPermission", "AccountSharingInfoList").iter().map(entry).collect();
-        shares.sort();
-        shares
-    }
-
-    pub fn tags(&self) -> BTreeMap<String, String> {
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let tags = self.outside("ListTagsForResource", json!({}));
-        tags["TagList"].as_array().unwrap().iter().map(|tag| (text(&tag["Key"]), text(&tag["Value"]))).collect()
-    }
-
-    fn all_pages(&self, action: &str, member: &str) -> Vec<Value> {
-        let (mut items, mut token) = (vec![], Value::Null);
-        loop {
-            let mut page = self.outside(action, json!({"NextToken": token}));
-            items.append(page[member].as_array_mut().unwrap());
-            token = page["NextToken"].take();
-            if token.is_null() {
-                return items;
-            }
-        }
-    }
-}
-
-/// Reads no more of the payload than it must, since the rest may be beyond any parser.
-fn action_of(payload: &str) -> String {
-    let members: BTreeMap<String, &RawValue> = serde_json::from_str(payload).unwrap_or_default();
-    members.get("action").map(|action| action.get().trim_matches('"').to_owned()).unwrap_or_default()
-}
-
-async fn invoke(provider: &Provider, payload: &str) -> Value {
-    let started = Instant::now();
-    let event = serde_json::to_value(provider.invoke(payload).await).unwrap();
-    assert!(started.elapsed() <= INVOCATION_LIMIT, "an invocation took {:?}", started.elapsed());
-    contract::check_event(&action_of(payload), &event);
-    event
-}
-
-async fn operate(provider: &Provider, mut request: Value) -> Vec<Value> {
-    let (started, mut events) = (Instant::now(), vec![]);
-    loop {
-        let event = invoke(provider, &request.to_string()).await;
-        events.push(event.clone());
-        let Some(delay) = event["callbackDelaySeconds"].as_u64() else { return events };
-        assert!(started.elapsed() < OPERATION_TIMEOUT, "the operation never ends: {event}");
-        sleep(Duration::from_secs(delay)).await;
-        request["callbackContext"] = event["callbackContext"].clone();
-        request["requestData"]["resourceProperties"] = event["resourceModel"].clone();
     }
 }

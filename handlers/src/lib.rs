@@ -34,7 +34,7 @@ pub async fn handle(request: &Request, ssm: &impl ssm::Ssm) -> ProgressEvent {
         Ending::Done(event) => event,
         Ending::Paused { progress, delay_seconds, reason } => ProgressEvent::InProgress {
             resource_model: named(
-                request.request_data.resource_properties.as_ref().map(|given| given.values.clone()).unwrap_or_default(),
+                request.request_data.resource_properties.as_ref().map(|given| given.read().0).unwrap_or_default(),
                 &job.address.name,
             ),
             callback_context: serde_json::to_value(progress).expect("progress is plain data"),

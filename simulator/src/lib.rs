@@ -9,6 +9,7 @@ mod documents;
 mod error;
 mod faults;
 mod input;
+mod logs;
 mod requirements;
 mod settings;
 mod sharing;
@@ -17,13 +18,14 @@ mod tags;
 mod versions;
 mod wire;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::Value;
 
 pub use error::ApiError;
 pub use faults::{Effect, Fault};
+pub use logs::LogService;
 pub use settings::{Settings, Unverified, WriteRate};
 pub use wire::{Reply, serve};
 
@@ -79,6 +81,14 @@ impl Simulator {
     /// Acts as somebody else in the account would: the call meets no fault and is not recorded.
     pub fn call(&self, caller: &Caller, action: &str, input: Value) -> Result<Value, ApiError> {
         self.world().run(caller, action, input)
+    }
+
+    /// Each account that a document is shared with, and the content of each usable version that it can see.
+    pub fn exposure(&self, caller: &Caller, name: &str) -> BTreeSet<(String, String)> {
+        let world = self.world();
+        let document = world.stores.get(caller).and_then(|store| store.documents.get(name));
+        let context = Context { settings: &world.settings, caller };
+        document.map(|document| sharing::exposure(document, &context)).unwrap_or_default()
     }
 
     pub fn inject(&self, fault: Fault) {

@@ -60,6 +60,11 @@ macro_rules! switches {
         }
 
         impl Unverified {
+            /// Sets each switch as `choose` says.
+            pub fn from_fn(mut choose: impl FnMut() -> bool) -> Self {
+                Self { $($name: choose(),)* }
+            }
+
             /// Every switch off, every switch on, and each one on alone, with a name for each.
             pub fn variants() -> Vec<(&'static str, Self)> {
                 vec![

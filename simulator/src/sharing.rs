@@ -1,5 +1,7 @@
 //! Shares with accounts, and resource policies.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::error::{Answer, ApiError, refuse};
@@ -102,4 +104,18 @@ pub(crate) fn get_policies(store: &mut Store, context: &Context, input: Input) -
     let policies = (1..).zip(&policy_holder(store, context, input)?.policies).map(entry).collect();
     let (page, next) = input.page(policies, 50, 50)?;
     Ok(json!({"Policies": page, "NextToken": next}))
+}
+
+pub(crate) fn exposure(document: &Document, context: &Context) -> BTreeSet<(String, String)> {
+    let sees = |selector: &str, number| match selector {
+        "$DEFAULT" => number == document.default,
+        "$LATEST" => number == document.latest(context).number,
+        _ => true,
+    };
+    let usable = || document.versions.values().filter(|version| version.download_error.is_none());
+    let pairs = document.shares.iter().flat_map(|(account, selector)| {
+        let seen = usable().filter(move |version| sees(selector, version.number));
+        seen.map(|version| (account.clone(), version.content.clone()))
+    });
+    pairs.collect()
 }

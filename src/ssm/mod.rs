@@ -2,11 +2,11 @@
 
 mod convert;
 
-use aws_config::SdkConfig;
 use aws_sdk_ssm::Client;
 use aws_sdk_ssm::types::{
     AssociationFilter, AssociationFilterKey, DocumentKeyValuesFilter, DocumentPermissionType, ResourceTypeForTagging,
 };
+use aws_types::SdkConfig;
 use handlers::ssm::{Document, Error, Format, Page, Selector, Ssm, Tags, Version, Which, Write};
 
 use convert::{error, page};

@@ -78,13 +78,14 @@ fn a_full_account_refuses_a_new_document_but_not_a_takeover() {
 
 #[test]
 fn passing_faults_hand_back_at_once_with_growing_jittered_delays() {
-    for effect in [error("ThrottlingException"), error("TooManyUpdates"), error("InternalServerError"), Effect::Hang] {
+    let faults = [error("TooManyUpdates"), error("InternalServerError"), Effect::Hang].map(|effect| (effect, 6));
+    for (effect, count) in [(error("ThrottlingException"), 30)].into_iter().chain(faults) {
         let world = World::default();
-        world.ssm.inject(Fault::on(CREATE, effect).times(6));
+        world.ssm.inject(Fault::on(CREATE, effect).times(count));
         let created = world.stack("prod").create(plain("one"));
         let delays: Vec<u64> =
             created.ok().events.iter().filter_map(|event| event["callbackDelaySeconds"].as_u64()).collect();
-        assert_eq!(delays.len(), 6);
+        assert_eq!(delays.len(), count);
         assert!(delays[0] <= 4 && delays.iter().max() > Some(&8), "{delays:?}");
     }
     let world = World::default();

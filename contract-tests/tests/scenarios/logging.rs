@@ -11,7 +11,7 @@ fn each_write_and_each_revoked_account_reaches_the_log_group() {
     let world = World::default();
     let stack = deployed(&world, shared("one", &[A, B]));
     let first: Vec<String> = world.logs(|logs| logs.calls.drain(..).map(|(action, _)| action).collect());
-    assert_eq!(first, ["PutLogEvents", "CreateLogStream", "CreateLogGroup", "CreateLogStream", "PutLogEvents"]);
+    assert_eq!(first, ["CreateLogStream", "CreateLogGroup", "CreateLogStream", "PutLogEvents"]);
 
     stack.delete().ok();
     world.logs(|logs| {
@@ -31,6 +31,15 @@ fn each_write_and_each_revoked_account_reaches_the_log_group() {
 }
 
 #[test]
+fn a_stream_that_has_gone_is_made_again() {
+    let world = World::default();
+    let stack = deployed(&world, plain("one"));
+    world.logs(|logs| *logs = Default::default());
+    stack.delete().ok();
+    assert!(lines(&world).contains("delete the document"));
+}
+
+#[test]
 fn logs_hold_no_credentials_and_no_content() {
     let world = World::default();
     let mut stack = deployed(&world, doc("SECRET-CONTENT", json!({"Tags": [{"Key": "a", "Value": "SECRET-TAG"}]})));
@@ -47,7 +56,7 @@ fn a_logging_fault_never_fails_an_operation() {
         let world = World::default();
         world.logs(|logs| (logs.denies, logs.hangs) = (true, hangs));
         deployed(&world, plain("one"));
-        assert_eq!(world.logs(|logs| logs.calls.len()), 1);
+        assert_eq!(world.logs(|logs| logs.calls.len()), 2);
     }
 }
 

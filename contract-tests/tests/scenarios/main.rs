@@ -11,17 +11,19 @@ mod document_types;
 mod errors;
 mod faults;
 mod generated_documents;
+mod hostile_input;
 mod listing;
 mod logging;
+mod model;
 mod ownership;
 mod permissions;
 mod pins;
 mod properties;
 mod restoration;
 mod saved_files;
-mod sequences;
 mod sharing;
 mod tags;
+mod throttling;
 mod versions;
 
 mod prelude {

@@ -65,6 +65,8 @@ fn what_ssm_refuses_fails_with_the_cause() {
         ("Command", "schemaVersion: '2.2'\nmainSteps:\n\t- name: a\n".into(), "indented with tabs"),
         ("Command", format!("{YAML}description: again\n"), "duplicate"),
         ("Command", YAML.replace("'2.2'", "2.2"), "schemaVersion should be String"),
+        ("Command", format!("```json\n{json}\n```\n"), "Markdown fence"),
+        ("Command", YAML.replace(": [", ":\u{a0}["), "no-break space"),
         ("ChangeCalendar", format!("\r\n{CALENDAR}"), "must start with BEGIN:VCALENDAR"),
     ];
     for (document_type, text, cause) in cases {

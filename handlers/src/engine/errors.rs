@@ -42,6 +42,10 @@ pub fn interpret(error: &Error, step: impl Display, version: Option<&NewVersion>
     (reaction, Failure::new(code, format!("could not {step}. {cause}. {remedy}")))
 }
 
+pub fn is_throttle(error: &Error) -> bool {
+    classify(error).0 == Reaction::Queue
+}
+
 fn classify(error: &Error) -> (Reaction, ErrorCode, &'static str) {
     use ErrorCode::*;
     use Reaction::*;

@@ -21,7 +21,7 @@ use crate::failure::Failure;
 use crate::input::Job;
 use crate::plan::{Observed, Query, Refusal, Stage, Step, Wait, may_own_document, plan};
 use crate::ssm::{Error, Ssm, Write};
-use errors::{Reaction, interpret};
+use errors::{Reaction, interpret, is_throttle};
 use progress::Stall;
 
 /// A plain document turns Active in well under a second. Beyond this, a callback is cheaper than waiting.
@@ -53,12 +53,13 @@ struct Run<'a, S> {
     observed: Observed,
     started: Instant,
     has_moved: bool,
+    inline_retries: u32,
 }
 
 /// `may_pause` is false for READ and LIST, which must answer in one invocation.
 pub async fn run(job: &Job, progress: Progress, ssm: &impl Ssm, may_pause: bool) -> Ending {
-    let mut run =
-        Run { job, ssm, may_pause, progress, observed: Observed::default(), started: Instant::now(), has_moved: false };
+    let (observed, started) = (Observed::default(), Instant::now());
+    let mut run = Run { job, ssm, may_pause, progress, observed, started, has_moved: false, inline_retries: 0 };
     loop {
         let flow = match plan(job, &run.progress.stage, &run.observed) {
             Ok(event) => return Ending::Done(event),
@@ -72,9 +73,7 @@ pub async fn run(job: &Job, progress: Progress, ssm: &impl Ssm, may_pause: bool)
             Break(Halt::Fail(failure)) => {
                 let may_own_document = may_own_document(job, &run.progress.stage, &run.observed);
                 match mem::take(&mut run.progress.stage).failed(failure) {
-                    Ok(stage) => {
-                        (run.progress, run.observed) = (Progress { stage, ..Progress::default() }, Observed::default())
-                    }
+                    Ok(stage) => (run.progress, run.observed) = (Progress::at(stage), Observed::default()),
                     Err(failure) => return Ending::Failed { failure, may_own_document },
                 }
             }
@@ -139,34 +138,36 @@ impl<S: Ssm> Run<'_, S> {
     async fn write(&mut self, write: &Write) -> Flow {
         // Narrowing gets the last word, so that a tug of war never ends with access too wide.
         let allowed = TRIES + u32::from(matches!(write, Write::Narrow { .. } | Write::Revoke(_)));
-        if *self.tries(write) >= allowed {
+        let step = fingerprint(write);
+        if self.progress.tries.get(&step).is_some_and(|tries| *tries >= allowed) {
             let message = format!(
                 "SSM accepted {allowed} calls to {write}, but the change does not hold. Check whether something else is \
                 undoing it, or whether the account blocks public sharing."
             );
             return Break(Halt::Fail(Failure::new(ErrorCode::NotStabilized, message)));
         }
-        self.progress.stage = mem::take(&mut self.progress.stage).sent(write);
-        match self.call(self.ssm.write(&self.job.address.name, write)).await {
+        let answer = self.call(self.ssm.write(&self.job.address.name, write)).await;
+        // A throttled call did nothing, so there is no more to be cautious about than before it.
+        if !answer.as_ref().is_err_and(is_throttle) {
+            self.progress.stage = mem::take(&mut self.progress.stage).sent(write);
+        }
+        match answer {
             Ok(made) => {
                 info!(made, "done: {write}");
                 self.progress.stage = mem::take(&mut self.progress.stage).accepted(write, made);
+                self.progress.note_write();
                 self.observed.assume(write, made);
                 self.moved();
-                self.count_try(write).await;
+                self.count_try(step).await;
                 Continue(())
             }
             Err(error) => self.react(&error, write, Some(write)).await,
         }
     }
 
-    fn tries(&mut self, step: &impl Serialize) -> &mut u32 {
-        self.progress.tries.entry(fingerprint(step)).or_default()
-    }
-
     /// A step that comes round again may be answering a stale read, so the next look is put off a little.
-    async fn count_try(&mut self, step: &impl Serialize) -> u32 {
-        let tries = self.tries(step);
+    async fn count_try(&mut self, fingerprint: String) -> u32 {
+        let tries = self.progress.tries.entry(fingerprint).or_default();
         *tries = tries.saturating_add(1);
         let tries = *tries;
         if tries > 1 {
@@ -183,8 +184,10 @@ impl<S: Ssm> Run<'_, S> {
             if let Some(Write::AddVersion { version, .. }) = write { Some(version.name.is_some()) } else { None };
         match (reaction, named) {
             (Reaction::Queue | Reaction::Retry, _) => return self.back_off(reaction == Reaction::Queue, failure).await,
-            (Reaction::LookAgain, _) if self.count_try(step).await < TRIES => {}
-            (Reaction::UseExistingVersion { as_duplicate }, Some(named)) if self.count_try(step).await < TRIES => {
+            (Reaction::LookAgain, _) if self.count_try(fingerprint(step)).await < TRIES => {}
+            (Reaction::UseExistingVersion { as_duplicate }, Some(named))
+                if self.count_try(fingerprint(step)).await < TRIES =>
+            {
                 self.progress.stage =
                     Stage::Refused { refusal: Refusal { named, as_duplicate, failure }, candidate: None };
             }
@@ -195,17 +198,16 @@ impl<S: Ssm> Run<'_, S> {
     }
 
     async fn back_off(&mut self, is_throttling: bool, failure: Failure) -> Flow {
-        let stall = &mut self.progress.stall;
         if self.may_pause {
-            return Break(match stall.back_off(is_throttling) {
+            return Break(match if is_throttling { self.progress.queue() } else { self.progress.retry() } {
                 Some(delay_seconds) => {
                     Halt::Pause { delay_seconds, reason: format!("backing off after {:?}.", failure.code) }
                 }
                 None => Halt::Fail(failure),
             });
         }
-        let delay = Duration::from_millis(fastrand::u64(50..=200 << stall.back_offs.min(4)));
-        stall.back_offs += 1;
+        let delay = Duration::from_millis(fastrand::u64(50..=200 << self.inline_retries.min(4)));
+        self.inline_retries += 1;
         if self.started.elapsed() + delay >= DEADLINE {
             return Break(Halt::Fail(failure));
         }

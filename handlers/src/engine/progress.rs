@@ -11,15 +11,16 @@ use serde::{Deserialize, Serialize};
 use crate::failure::Failure;
 use crate::plan::Stage;
 
-/// 500 documents at one write every two seconds need a good part of this. CloudFormation gives up after two hours.
-const THROTTLING_BUDGET_SECONDS: u32 = 60 * 60;
+/// The last of 500 documents waits most of this for its turn, if rejected calls spend SSM's budget.
+const THROTTLING_BUDGET_SECONDS: u32 = 115 * 60;
 const FAULT_BUDGET_SECONDS: u32 = 5 * 60;
-const LONGEST_BACK_OFF_SECONDS: u32 = 120;
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Progress {
     pub stage: Stage,
     pub stall: Stall,
+    /// Seconds spent throttled, halved by each write that gets through. It stands for the length of the queue.
+    congestion: u32,
     /// How often each step, by fingerprint, was answered without the plan moving on.
     pub tries: BTreeMap<String, u32>,
 }
@@ -28,12 +29,15 @@ pub struct Progress {
 #[derive(Default, Deserialize, Serialize)]
 pub struct Stall {
     waited_ms: u64,
-    pub back_offs: u32,
     throttled_seconds: u32,
     faulted_seconds: u32,
 }
 
 impl Progress {
+    pub fn at(stage: Stage) -> Self {
+        Self { stage, ..Self::default() }
+    }
+
     pub fn of(request: &Request) -> Result<Self, Failure> {
         request.callback_context().map_or(Ok(Self::default()), Self::deserialize).map_err(|_| {
             Failure::new(
@@ -42,26 +46,44 @@ impl Progress {
             )
         })
     }
+
+    /// Seconds to stay away after a throttle, or nothing once the budget is spent.
+    ///
+    /// A stack's documents share one limit and cannot talk to each other. While the delay is about a tenth of the wait
+    /// so far, SSM is kept busy and the last document is about a tenth late; doubling would leave SSM idle. The cubic
+    /// term takes over after ten minutes, longer than a hundred documents need, to thin out a crowd whose rejected
+    /// calls keep everybody out.
+    pub fn queue(&mut self) -> Option<u32> {
+        let waited = f64::from(self.congestion);
+        let longest = (3.0 + waited / 10.0 + (waited / 170.0).powi(3)).min(900.0) as u32;
+        let delay = fastrand::u32(longest / 2..=longest);
+        self.congestion = self.congestion.saturating_add(delay);
+        spend(&mut self.stall.throttled_seconds, delay, THROTTLING_BUDGET_SECONDS)
+    }
+
+    /// The same after a fault, where the wait so far at least doubles each time, up to a point.
+    pub fn retry(&mut self) -> Option<u32> {
+        let shortest = self.stall.faulted_seconds.clamp(1, 45);
+        let delay = fastrand::u32(shortest..=shortest * 2);
+        spend(&mut self.stall.faulted_seconds, delay, FAULT_BUDGET_SECONDS)
+    }
+
+    pub fn note_write(&mut self) {
+        self.congestion /= 2;
+    }
+}
+
+fn spend(spent: &mut u32, delay: u32, budget: u32) -> Option<u32> {
+    *spent = spent.saturating_add(delay);
+    (*spent <= budget).then_some(delay)
 }
 
 impl Stall {
-    /// Seconds to stay away, or nothing once the budget is spent. Full jitter spreads a stack's documents out.
-    pub fn back_off(&mut self, is_throttling: bool) -> Option<u32> {
-        let (spent, budget) = match is_throttling {
-            true => (&mut self.throttled_seconds, THROTTLING_BUDGET_SECONDS),
-            false => (&mut self.faulted_seconds, FAULT_BUDGET_SECONDS),
-        };
-        let delay = fastrand::u32(1..=LONGEST_BACK_OFF_SECONDS.min(4 << self.back_offs.min(8)));
-        self.back_offs = self.back_offs.saturating_add(1);
-        *spent = spent.saturating_add(delay);
-        (*spent <= budget).then_some(delay)
-    }
-
     pub fn waited(&self) -> Duration {
         Duration::from_millis(self.waited_ms)
     }
 
-    /// Every read on the way to a wait was answered, so the back-off starts afresh.
+    /// Every read on the way to a wait was answered, so the budgets start afresh.
     pub fn wait(&mut self, delay: Duration) {
         *self = Self { waited_ms: self.waited_ms.saturating_add(delay.as_millis() as u64), ..Self::default() };
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::content::Content;
 use super::model::Model;
-use super::parsed::{Parsed, unreadable};
+use super::parsed::Parsed;
 use super::{accounts, schema};
 use crate::failure::Failure;
 use crate::ssm::{Shares, Tags};
@@ -39,11 +39,10 @@ pub struct Previous {
 
 impl Declared {
     pub fn parse(data: &RequestData, in_stack: bool, previous: Option<&Previous>) -> Result<Self, Failure> {
-        let Parsed { properties, model, content } = Parsed::of(data.resource_properties.as_ref());
-        let mut faults = unreadable(data.resource_properties.as_ref());
-        if faults.is_empty() {
-            faults = schema::faults(&properties);
-        }
+        let Parsed { properties, unreadable, model, content } = Parsed::of(data.resource_properties.as_ref());
+        let instance = Value::Object(properties);
+        let mut faults = if unreadable.is_empty() { schema::faults(&instance) } else { unreadable };
+        let Value::Object(properties) = instance else { unreachable!("it was made an object above") };
 
         // Cloud Control hands back what READ gave it, which for a stack's document can hold a blank.
         let sharing_is_kept = previous.is_some_and(|old| old.sharing.as_ref() == properties.get("Sharing"));
@@ -79,7 +78,7 @@ impl Declared {
 
 impl Previous {
     pub fn parse(data: &RequestData) -> Self {
-        let Parsed { properties, model, content } =
+        let Parsed { properties, model, content, .. } =
             Parsed::of(data.previous_resource_properties.as_ref().or(data.resource_properties.as_ref()));
         let tag_keys = all_tags(&model, data.previous_stack_tags.as_ref()).into_keys().collect();
         Self { content: content.ok().flatten(), sharing: properties.get("Sharing").cloned(), model, tag_keys }

@@ -56,7 +56,8 @@ pub enum ApplyKind {
 /// Under Cloud Control a delete brings the name and nothing else.
 pub struct Delete {
     pub model: Model,
-    /// Nothing also where the model has content that was refused.
+    /// Content that was refused counts: the create that it was refused in may have been a replacement.
+    pub has_content: bool,
     pub content: Option<Content>,
     /// A policy that cannot be read matters only if there turns out to be something to delete.
     pub policy: Result<Policy, Failure>,
@@ -116,25 +117,25 @@ impl Job {
 
 impl Delete {
     fn parse(given: Option<&Given>, asker: Option<Owner>) -> Self {
-        let Parsed { properties, model, content } = Parsed::of(given);
+        let Parsed { properties, model, content, .. } = Parsed::of(given);
         let policy = match properties.get("DocumentDeletionPolicy") {
             Some(given) if model.document_deletion_policy.is_none() => Err(Failure::invalid(format!(
                 "{given} is not a DocumentDeletionPolicy, so nothing was changed. Correct it, then delete again."
             ))),
             _ => Ok(model.policy()),
         };
-        Self { content: content.ok().flatten(), model, policy, asker }
+        Self { has_content: properties.contains_key("Content"), content: content.ok().flatten(), model, policy, asker }
     }
 }
 
 /// The valid name that the request gives, or the one generated for a create that gives none.
 pub fn document_name(request: &Request) -> Option<String> {
     let data = &request.request_data;
-    let name = match (request.action, data.resource_properties.as_ref().and_then(|given| given.values.get("Name"))) {
+    let name = match (request.action, data.resource_properties.as_ref().and_then(|given| given.get("Name"))) {
         (Action::List, _) => return None,
         (_, Some(name)) => name,
         (Action::Create, None) => return Some(generate_name(asker(request).as_ref(), token(request)?)),
-        (Action::Update, None) => data.previous_resource_properties.as_ref()?.values.get("Name")?,
+        (Action::Update, None) => data.previous_resource_properties.as_ref()?.get("Name")?,
         (_, None) => return None,
     };
     name.as_str().filter(|name| is_valid_name(name)).map(str::to_owned)

@@ -9,6 +9,9 @@ use super::schema;
 pub struct Parsed {
     /// As they were given, with types restored.
     pub properties: Properties,
+    /// A fault for each property that could not be read at all.
+    pub unreadable: Vec<String>,
+    /// Without the content, of which a second tree would be most of the memory that an invocation takes.
     pub model: Model,
     /// Nothing, if there is none of a usable type.
     pub content: Result<Option<Content>, String>,
@@ -16,21 +19,19 @@ pub struct Parsed {
 
 impl Parsed {
     pub fn of(given: Option<&Given>) -> Self {
-        let mut properties = schema::normalize(given.map(|given| &given.values));
+        let (mut properties, errors) = given.map(Given::read).unwrap_or_default();
+        schema::normalize(&mut properties);
         let mut declared = properties.remove("Content");
-        let mut model = Model::salvage(&properties);
+        let model = Model::salvage(&properties);
         let content = declared.as_mut().map_or(Ok(None), |declared| Content::of(declared, &model));
-        model.content.clone_from(&declared);
         properties.extend(declared.map(|declared| ("Content".into(), declared)));
-        Self { properties, model, content }
+        Self { properties, unreadable: errors.iter().map(fault).collect(), model, content }
     }
 }
 
-/// A fault for each property that could not be read at all.
-pub fn unreadable(given: Option<&Given>) -> Vec<String> {
-    let fault = |(name, error): (&String, &serde_json::Error)| match error.to_string() {
+fn fault((name, error): &(&str, serde_json::Error)) -> String {
+    match error.to_string() {
         cause if cause.starts_with("recursion limit") => format!("/{name}: {}", too_deep()),
         cause => format!("/{name}: it holds a number or a character that cannot be represented ({cause})"),
-    };
-    given.iter().flat_map(|given| &given.unreadable).map(fault).collect()
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::{ValidationError, Validator};
 use protocol::Properties;
 use serde_json::Value;
 
@@ -11,7 +11,14 @@ pub static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../../schema/versioned-ssm-document.json")).expect("the schema is JSON")
 });
 
-static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| jsonschema::draft7::new(&SCHEMA).expect("a valid schema"));
+/// Generated when the crate is built, so a cold start compiles no schema, and only the patterns that it needs.
+#[jsonschema::validator(
+    path = "../schema/versioned-ssm-document.json",
+    draft = Draft7,
+    pattern_options = { engine = regex },
+    methods = { is_valid = false, validate = false, iter_errors = true, evaluate = false }
+)]
+struct Validator;
 
 pub fn resolve(schema: &Value) -> &Value {
     schema["$ref"].as_str().and_then(|path| SCHEMA.pointer(&path[1..])).unwrap_or(schema)
@@ -24,11 +31,9 @@ pub fn lists(list: &str, property: &str) -> bool {
 }
 
 /// Drops the read-only values that updates carry, and undoes a stack's turning of booleans and numbers into strings.
-pub fn normalize(properties: Option<&Properties>) -> Properties {
-    let mut properties = properties.cloned().unwrap_or_default();
+pub fn normalize(properties: &mut Properties) {
     properties.retain(|name, _| !lists("readOnlyProperties", name));
-    restore_members(&mut properties, &SCHEMA);
-    properties
+    restore_members(properties, &SCHEMA);
 }
 
 fn restore_members(members: &mut Properties, schema: &Value) {
@@ -57,8 +62,8 @@ fn restore(value: &mut Value, schema: &Value) {
 }
 
 /// Every fault, each with its path.
-pub fn faults(properties: &Properties) -> Vec<String> {
-    VALIDATOR.iter_errors(&Value::Object(properties.clone())).filter_map(|error| explain(&error)).collect()
+pub fn faults(properties: &Value) -> Vec<String> {
+    Validator::iter_errors(properties).filter_map(|error| explain(&error)).collect()
 }
 
 fn explain(error: &ValidationError) -> Option<String> {

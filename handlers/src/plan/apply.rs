@@ -141,7 +141,7 @@ fn record(apply: &Apply, stored: &Record, document: Option<&Document>) -> Record
     // An update from outside any stack changes no owner, and brings READ's `Requires` rather than the template's.
     if apply.asker.is_some() || apply.previous().is_none() {
         record.owner.clone_from(&apply.asker);
-        record.requires = requires_fingerprint(model);
+        record.requires = requires_fingerprint(model.requires.as_deref());
         record.declared_requires = model.requires.clone().unwrap_or_default();
         record.inherited_tags = document.and_then(|document| other_types_tags(&document.tags));
     }

@@ -23,8 +23,8 @@ pub fn other_types_tags(tags: &Tags) -> Option<String> {
     (!theirs.is_empty()).then(|| fingerprint(&theirs))
 }
 
-pub fn requires_fingerprint(model: &Model) -> Option<String> {
-    model.requires.as_ref().map(|requires| fingerprint(&requires.iter().collect::<BTreeSet<_>>()))
+pub fn requires_fingerprint(requires: Option<&[Requirement]>) -> Option<String> {
+    requires.map(|requires| fingerprint(&requires.iter().collect::<BTreeSet<_>>()))
 }
 
 /// The document, if it exists as far as READ, UPDATE and DELETE are concerned, and its record if it has one.
@@ -41,7 +41,7 @@ pub fn find(observed: &Observed) -> Planned<(&Document, Option<Record>)> {
 }
 
 /// SSM pins a requirement to a bare name and a number, and drops it for types that have none.
-pub fn has_requirements(document: &Document, declared: &[Requirement]) -> bool {
+fn has_requirements(document: &Document, declared: &[Requirement]) -> bool {
     let agrees = |declared: &Requirement, live: &Requirement| {
         let names_a_number = declared.version.as_ref().is_some_and(|version| !version.starts_with('$'));
         declared.name.rsplit('/').next() == live.name.rsplit('/').next()
@@ -134,9 +134,7 @@ fn check_rollback_keeps_it(apply: &Apply, observed: &Observed) -> Planned<()> {
 /// Refuses a delete that is aimed at somebody else's document. A rollback sends one after a create that clashed.
 pub fn check_delete(delete: &Delete, document: &Document, record: Option<&Record>, observed: &Observed) -> Planned<()> {
     let another = |how: &str| step(Failure::not_found(&format!("the document of this name {how}, and was left alone")));
-    // Content that was refused counts: the create that it was refused in may have been a replacement.
-    let has_content = delete.model.content.is_some();
-    let describes_itself = has_content || delete.model.document_type.is_some();
+    let describes_itself = delete.has_content || delete.model.document_type.is_some();
     if describes_itself && document.document_type != delete.model.document_type() {
         return another("is of another type");
     }
@@ -144,13 +142,14 @@ pub fn check_delete(delete: &Delete, document: &Document, record: Option<&Record
     let owner = record.and_then(|record| record.owner.as_ref());
     if let Some(record) = record.filter(|_| owner == Some(asker)) {
         // A replacement that keeps its Name has the owner of the document that it clashed with.
-        let is_replacement = has_content && record.requires != requires_fingerprint(&delete.model);
+        let is_replacement =
+            delete.has_content && record.requires != requires_fingerprint(delete.model.requires.as_deref());
         return if is_replacement { another("has other Requires") } else { Ok(()) };
     }
     // Content that could not even be used made no document.
     let has_other_content = match &delete.content {
         Some(content) => !holds_content(content, observed.default_version(document)?, observed)?,
-        None => has_content,
+        None => delete.has_content,
     };
     if has_other_content {
         return another("is not this stack's and has other content");

@@ -13,7 +13,7 @@ pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
     let (document, record) = ownership::find(observed)?;
     let policy = record.as_ref().map(|record| record.policy);
     let is_imported = record.is_none();
-    let Record { pinned, form, order, sharing, declared_requires, .. } = record.unwrap_or_default();
+    let Record { pinned, form, order, sharing, requires, declared_requires, .. } = record.unwrap_or_default();
 
     let default = observed.default_version(document)?;
     let version = observed.declared_version(document, pinned)?;
@@ -35,7 +35,7 @@ pub fn plan(address: &Address, observed: &Observed) -> Planned<ProgressEvent> {
         cloud_providers: filled(version.cloud_providers.clone())
             .filter(|clouds| is_imported || clouds != &[DEFAULT_CLOUD]),
         requires: filled(declared_requires)
-            .filter(|declared| ownership::has_requirements(document, declared))
+            .filter(|declared| ownership::requires_fingerprint(Some(declared)) == requires)
             .or_else(|| filled(document.requires.clone())),
         tags: filled(user_tags(document, &order)),
         pinned_version_number: (pinned.is_some() && pinned_version_name.is_none()).then_some(default.number),

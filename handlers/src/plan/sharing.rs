@@ -3,7 +3,8 @@
 use super::{Observed, Planned, step};
 use crate::digest::fingerprint;
 use crate::failure::{Failure, some_of};
-use crate::input::model::Sharing;
+use crate::input::content::Content;
+use crate::input::model::{Model, Sharing};
 use crate::input::{Apply, accounts};
 use crate::ssm::{PUBLIC, Selector, Shares, Write};
 use crate::stored::SharingState;
@@ -29,12 +30,15 @@ pub fn decide<'a>(apply: &'a Apply, stored: &SharingState, observed: &Observed) 
         leave((!observed.shares()?.is_empty()).then(|| note.to_owned()))
     };
     let (declared, previous) = (&apply.declared, apply.previous());
+    let after = side(&declared.model, Some(&declared.content));
 
     let Some(target) = &declared.shares else {
         let Some(old) = previous.filter(|old| old.sharing.is_some()) else { return leave(None) };
         return match stored {
             SharingState::Unmanaged => leave_earlier_shares(),
-            SharingState::Adopted(update) if *update == fingerprint(&(&declared.model, &old.model)) => {
+            SharingState::Adopted(update)
+                if *update == fingerprint(&(after, side(&old.model, old.content.as_ref()))) =>
+            {
                 leave_earlier_shares()
             }
             _ => enforce(&NO_SHARES, SharingState::Unmanaged),
@@ -51,7 +55,7 @@ pub fn decide<'a>(apply: &'a Apply, stored: &SharingState, observed: &Observed) 
         None if live == target => enforce(target, SharingState::Managed),
         Some(old) if old.model.sharing.as_ref().is_some_and(was_imported) => enforce(target, SharingState::Managed),
         Some(old) if live == target => {
-            enforce(target, SharingState::Adopted(fingerprint(&(&old.model, &declared.model))))
+            enforce(target, SharingState::Adopted(fingerprint(&(side(&old.model, old.content.as_ref()), after))))
         }
         _ if apply.says_rollback() => leave_earlier_shares(),
         _ => step(Failure::invalid(format!(
@@ -62,6 +66,11 @@ pub fn decide<'a>(apply: &'a Apply, stored: &SharingState, observed: &Observed) 
             some_of(difference(target, live)),
         ))),
     }
+}
+
+/// One side of an update, as its fingerprint takes it.
+fn side<'a>(model: &'a Model, content: Option<&'a Content>) -> (&'a Model, Option<&'a str>) {
+    (model, content.map(|content| content.hash.as_str()))
 }
 
 fn difference(these: &Shares, those: &Shares) -> Vec<String> {

@@ -16,6 +16,8 @@ pub fn diagnose(text: &str, format: Format) -> Option<String> {
     };
     let hint = match format {
         _ if text.trim_start().starts_with("//") || text.trim_start().starts_with("/*") => " JSON has no comments.",
+        _ if text.trim_start().starts_with("```") => " Remove the Markdown fence around it.",
+        _ if text.contains('\u{a0}') => " It has a no-break space, as text copied from a web page often does.",
         Format::Yaml if text.lines().any(|line| line.starts_with('\t')) => " YAML cannot be indented with tabs.",
         _ => " If it is in another format, set DocumentFormat.",
     };
