@@ -1,6 +1,6 @@
 //! Looking at SSM, and meddling with it, as somebody else in the account would.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use simulator::{ApiError, Caller};
@@ -95,6 +95,11 @@ impl World {
             self.all_pages("DescribeDocumentPermission", "AccountSharingInfoList").iter().map(entry).collect();
         shares.sort();
         shares
+    }
+
+    pub fn exposure(&self) -> BTreeSet<(String, String)> {
+        let _clock = self.runtime.enter();
+        self.ssm.exposure(&self.caller, NAME)
     }
 
     pub fn tags(&self) -> BTreeMap<String, String> {

@@ -91,6 +91,48 @@ fn cloud_control_carries_attachments_over_and_a_stack_can_remove_them() {
 }
 
 #[test]
+fn a_rollback_keeps_attachments_that_neither_model_declared() {
+    in_every_world(|world| {
+        deployed(world, under("Retain", attached("one", OLD))).delete().ok();
+        let mut stack = deployed(world, under("Retain", plain("one")));
+        break_source(world, NEW);
+        assert!(!stack.update(under("Retain", attached("two", NEW))).succeeded());
+        stack.roll_back().ok();
+        assert_eq!(
+            (world.describe("$DEFAULT")["DocumentVersion"].take(), files(world)),
+            (json!("1"), json!([{"Name": "tool.zip"}]))
+        );
+    });
+}
+
+#[test]
+fn a_rollback_keeps_an_imported_documents_undeclared_attachments_and_returns_to_them() {
+    in_every_world(|world| {
+        let mut named = attached("one", OLD);
+        named["VersionName"] = "first".into();
+        world.outside(CREATE, named);
+        let mut stack = world.stack("prod");
+        stack.import(doc("one", json!({"VersionName": "first"})));
+        stack.update(under("Never", attached("two", NEW))).refused("InvalidRequest", &[]);
+        stack.roll_back().ok().wrote(&[TAG]);
+        stack.update(attached("two", NEW)).ok();
+        assert_eq!(stack.roll_back().model()["DefaultVersion"], "1");
+    });
+}
+
+#[test]
+fn an_imported_documents_declared_attachments_can_be_dropped() {
+    for marker in ["one", "two"] {
+        let world = World::default();
+        world.outside(CREATE, attached("one", OLD));
+        let mut stack = world.stack("prod");
+        stack.import(attached("one", OLD));
+        stack.update(plain(marker)).ok();
+        assert!(files(&world).is_null());
+    }
+}
+
+#[test]
 fn an_imported_documents_attachments_are_taken_to_be_the_declared_ones() {
     in_every_world(|world| {
         world.outside(CREATE, attached("one", OLD));

@@ -235,3 +235,33 @@ fn a_list_parameters_blanks_padding_and_repeats_are_harmless_in_a_stack() {
     assert_eq!(world.shares(), [A, B]);
     stack.update(shared("one", &[B, A])).ok().wrote(&[]);
 }
+
+#[test]
+fn an_account_that_changes_lists_never_sees_a_default_that_neither_grants() {
+    let model =
+        |marker, list: &str, pin: Value| doc(marker, json!({"Sharing": {list: [A]}, "PinnedVersionNumber": pin}));
+    let (default, latest) = ("AccountIds", "LatestVersionAccountIds");
+    // From a document whose second version is declared: the two models, and whether the share has to lapse.
+    let cases = [
+        (model("two", latest, json!(1)), model("three", default, Value::Null), true),
+        (model("two", default, Value::Null), model("three", latest, json!(1)), true),
+        (model("two", latest, json!(1)), model("three", default, json!(1)), false),
+        (model("two", latest, Value::Null), model("three", default, Value::Null), false),
+        (model("two", default, json!(1)), model("three", latest, json!(1)), false),
+        (model("two", default, json!(1)), model("three", latest, Value::Null), false),
+    ];
+    for (old, new, lapses) in cases {
+        for pin in ["PinnedVersionNumber", "PinnedVersionName"] {
+            let mut new = new.clone();
+            if pin == "PinnedVersionName" && new.as_object_mut().unwrap().remove("PinnedVersionNumber").is_some() {
+                new[pin] = "first".into();
+            }
+            let world = World::default();
+            let mut stack = deployed(&world, doc("one", json!({"VersionName": "first"})));
+            stack.update(old.clone()).ok();
+            let updated = stack.update(new);
+            assert_eq!(updated.ok().writes().any(|call| call.input["AccountIdsToRemove"].is_array()), lapses);
+            stack.assert_no_drift();
+        }
+    }
+}

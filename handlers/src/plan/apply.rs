@@ -20,7 +20,9 @@ pub fn plan(address: &Address, apply: &Apply, stage: &Stage, observed: &Observed
         ApplyKind::Update { .. } => find_to_update(apply, observed)?,
     };
     let shares = sharing::decide(apply, &stored.sharing, observed)?;
-    let narrowing = shares.target.map_or(Ok(()), |target| sharing::narrow(target, observed));
+    let narrowing = shares.target.map_or(Ok(()), |target| {
+        sharing::narrow(&sharing::until_promoted(target, apply.declared.model.pin(), document, observed)?, observed)
+    });
     let writes_first = !takes_over && narrowing.is_ok() && apply.declared.model.attachments.is_none();
     let versions = Versions { name: &address.name, apply, document, record: &stored, stage, observed, writes_first };
     let need = versions.need()?;

@@ -22,17 +22,24 @@ pub enum Fit {
 
 enum Sources<'a> {
     Declared(&'a [Attachment]),
-    /// Neither model has the write-only `Attachments`, as under Cloud Control.
+    /// The previous model had the ones in use, with this fingerprint, and the new one has none.
+    Dropped(String),
+    /// `Attachments` are write-only, so a model that merely lacks them says nothing.
     CarriedOver,
 }
 
-fn sources(apply: &Apply) -> Sources<'_> {
-    let had_attachments = apply.previous().is_some_and(|old| !attachments(&old.model).is_empty());
-    match &apply.declared.model.attachments {
-        Some(declared) => Sources::Declared(declared),
-        None if had_attachments => Sources::Declared(&[]),
-        None => Sources::CarriedOver,
+fn sources<'a>(Standard { apply, current, ledger }: &Standard<'a>, observed: &Observed) -> Planned<Sources<'a>> {
+    if let Some(declared) = &apply.declared.model.attachments {
+        return Ok(Sources::Declared(declared));
     }
+    let Some((old, dropped)) = apply.previous().and_then(|old| Some((old, sources_fingerprint(&old.model)?))) else {
+        return Ok(Sources::CarriedOver);
+    };
+    // The rollback of an update that never got its sources in place must not strip the ones that were there.
+    let were_in_use = current.attached_files.is_empty()
+        || (ledger.sources_of(current.number).is_none_or(|in_use| in_use == dropped)
+            && (keeps_content(apply, old) || !holds(apply, current, false, observed)?));
+    Ok(if were_in_use { Sources::Dropped(dropped) } else { Sources::CarriedOver })
 }
 
 fn attachments(model: &Model) -> BTreeSet<&Attachment> {
@@ -100,7 +107,7 @@ pub struct Standard<'a> {
 
 /// `is_ours` says that this operation wrote the version.
 pub fn fit(standard: &Standard, version: &Version, is_ours: bool, observed: &Observed) -> Planned<Fit> {
-    let fit = properties_fit(standard, version).min(sources_fit(standard, version));
+    let fit = properties_fit(standard, version).min(sources_fit(standard, sources(standard, observed)?, version));
     // Content comes last, because it alone can cost a call.
     Ok(if fit > Fit::Differs && holds(standard.apply, version, is_ours, observed)? { fit } else { Fit::Differs })
 }
@@ -121,15 +128,24 @@ fn properties_fit(Standard { apply, current, .. }: &Standard, version: &Version)
     (0..declared.len()).map(fit).min().unwrap_or(Fit::Exactly)
 }
 
-fn sources_fit(Standard { apply, current, ledger }: &Standard, version: &Version) -> Fit {
-    let Sources::Declared(declared) = sources(apply) else {
-        let files = |version: &Version| BTreeSet::from_iter(version.attached_files.clone());
-        return match (version.attached_files.is_empty(), files(version) == files(current)) {
-            (true, true) => Fit::Exactly,
-            (true, false) => Fit::Nearly,
-            (false, true) if ledger.sources_of(version.number) == ledger.sources_of(current.number) => Fit::Exactly,
-            (false, _) => Fit::Differs,
-        };
+fn sources_fit(Standard { apply, current, ledger }: &Standard, sources: Sources, version: &Version) -> Fit {
+    let declared = match sources {
+        Sources::Declared(declared) => declared,
+        Sources::Dropped(_) if version.attached_files.is_empty() => return Fit::Exactly,
+        // A rollback may have to return to a version whose files no template declared.
+        Sources::Dropped(dropped) => {
+            let has_them = version.number == current.number || ledger.sources_of(version.number) == Some(&dropped);
+            return if has_them { Fit::Differs } else { Fit::Nearly };
+        }
+        Sources::CarriedOver => {
+            let files = |version: &Version| BTreeSet::from_iter(version.attached_files.clone());
+            return match (version.attached_files.is_empty(), files(version) == files(current)) {
+                (true, true) => Fit::Exactly,
+                (true, false) => Fit::Nearly,
+                (false, true) if ledger.sources_of(version.number) == ledger.sources_of(current.number) => Fit::Exactly,
+                (false, _) => Fit::Differs,
+            };
+        }
     };
     let model = &apply.declared.model;
     let matches = match ledger.sources_of(version.number) {
@@ -179,14 +195,14 @@ pub fn first_version(apply: &Apply) -> (NewVersion, Ledger) {
     (as_declared(apply), Ledger::default().expecting(0, sources_fingerprint(&apply.declared.model).as_deref()))
 }
 
-/// The version to put after `latest`, and the ledger to store first. `current` is the version in use.
+/// The version to put after `latest`, and the ledger to store first.
 pub fn next_version(
-    apply: &Apply,
+    standard: &Standard,
     name: &str,
     latest: &Version,
-    current: &Version,
-    ledger: &Ledger,
-) -> (NewVersion, Ledger) {
+    observed: &Observed,
+) -> Planned<(NewVersion, Ledger)> {
+    let Standard { apply, current, ledger } = *standard;
     let mut version = as_declared(apply);
     // SSM inherits these two from the latest version unless it is told otherwise.
     let [_, inherited_name, inherited_clouds] = live_properties(latest);
@@ -195,7 +211,7 @@ pub fn next_version(
 
     let declared = sources_fingerprint(&apply.declared.model);
     let mut fingerprint = declared.as_deref();
-    if let Sources::CarriedOver = sources(apply) {
+    if let Sources::CarriedOver = sources(standard, observed)? {
         let reference = |file: &String| Attachment {
             key: Some("AttachmentReference".into()),
             values: Some(vec![format!("{name}/{}/{file}", current.number)]),
@@ -206,5 +222,5 @@ pub fn next_version(
     }
     let ledger =
         if version.attachments.is_empty() { ledger.clone() } else { ledger.expecting(latest.number, fingerprint) };
-    (version, ledger)
+    Ok((version, ledger))
 }

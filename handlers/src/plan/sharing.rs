@@ -4,9 +4,9 @@ use super::{Observed, Planned, step};
 use crate::digest::fingerprint;
 use crate::failure::{Failure, some_of};
 use crate::input::content::Content;
-use crate::input::model::{Model, Sharing};
+use crate::input::model::{Model, Pin, Sharing};
 use crate::input::{Apply, accounts};
-use crate::ssm::{PUBLIC, Selector, Shares, Write};
+use crate::ssm::{Document, PUBLIC, Selector, Shares, Write};
 use crate::stored::SharingState;
 
 /// The most that ModifyDocumentPermission takes in a list.
@@ -104,6 +104,25 @@ fn next_batch(
 pub fn revoke_all_but(target: &Shares, observed: &Observed) -> Planned<()> {
     batch(observed.shares()?.keys().filter(|account| !target.contains_key(*account)))
         .map_or(Ok(()), |accounts| step(Write::Revoke(accounts)))
+}
+
+/// `target`, less the accounts that must go without a share until the default is in place.
+///
+/// Neither `$DEFAULT` nor `$LATEST` includes the other. So an account that moves between them could be shown a default
+/// that neither its old share nor its new one grants: the outgoing one, or the one that a pin brings in.
+pub fn until_promoted(target: &Shares, pin: Option<Pin>, document: &Document, observed: &Observed) -> Planned<Shares> {
+    let (live, default) = (observed.shares()?, observed.default_version(document)?);
+    let pin_stays = pin.map(|pin| match pin {
+        Pin::Number(number) => number == default.number,
+        Pin::Name(name) => default.name.as_deref() == Some(name),
+    });
+    let mut shares = target.clone();
+    shares.retain(|account, wanted| match (live.get(account), wanted) {
+        (Some(Selector::Latest), Selector::Default) => document.default == document.latest || pin_stays == Some(true),
+        (Some(Selector::Default), Selector::Latest) => pin_stays != Some(false),
+        _ => true,
+    });
+    Ok(shares)
 }
 
 /// Holds once nobody has been seen to have more than `target` gives them.

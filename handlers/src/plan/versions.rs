@@ -241,8 +241,8 @@ impl<'a> Versions<'a> {
                 PATIENCE_FOR_VISIBILITY,
             );
         };
-        let (mut version, ledger) =
-            matching::next_version(self.apply, self.name, latest, current, &self.record.attachments);
+        let standard = Standard { apply: self.apply, current, ledger: &self.record.attachments };
+        let (mut version, ledger) = matching::next_version(&standard, self.name, latest, self.observed)?;
         version.name = version.name.filter(|_| named);
         Ok(Need::Write { write: Box::new(Write::AddVersion { version, latest: latest.number }), ledger })
     }

@@ -36,7 +36,7 @@ impl<'a> History<'a> {
             (stack, 0..2) => {
                 self.put_back(actor, stack.flatten());
                 choices::edit_outside(self.world, &mut self.random);
-                self.promises.note_outside_edit();
+                self.promises.expect_drift();
             }
             (None, roll) => self.through_cloud_control(model, roll),
             (Some(None), 2) if self.world.exists() => self.import(actor, model),
@@ -66,7 +66,12 @@ impl<'a> History<'a> {
             None => self.world.run(request),
         });
         let is_apply = request["action"] != "DELETE";
-        if outcome.succeeded() && is_apply && self.random.u8(..4) == 0 {
+        // The one repeat that docs/semantics.md says is not free.
+        let may_carry = request["requestData"]["resourceProperties"]["Attachments"].is_null();
+        let is_exempt = may_carry
+            && outcome.message().contains("SSM keeps a property")
+            && self.world.describe("$LATEST")["AttachmentsInformation"].is_array();
+        if outcome.succeeded() && is_apply && !is_exempt && self.random.u8(..4) == 0 {
             self.promises.watch(client, request, || self.world.run(request)).ok().wrote(&[]);
         }
         outcome
@@ -105,6 +110,8 @@ impl<'a> History<'a> {
         let rolled_back = self.run(&stack, &request, false);
         if was_as_deployed {
             rolled_back.ok();
+        } else if !rolled_back.succeeded() {
+            self.promises.expect_drift();
         }
         self.put_back(actor, Some((stack, deployed)));
     }

@@ -21,9 +21,10 @@ pub struct Promises<'a> {
 }
 
 struct Before {
-    versions: BTreeSet<(String, String)>,
+    versions: BTreeSet<(u32, String)>,
     exposure: Exposure,
     shares: Vec<String>,
+    /// Of the versions that have not Failed.
     latest: Option<String>,
     is_associated: bool,
 }
@@ -54,17 +55,17 @@ impl<'a> Promises<'a> {
         let (ssm, caller, seen) = (world.ssm.clone(), world.caller.clone(), exposed.clone());
         world.after_each_call(move || seen.lock().unwrap().extend(ssm.exposure(&caller, NAME)));
         let mut promises = Self { world, exposed, owners: [].into(), policies: [].into(), deployed_by: None };
-        promises.note_outside_edit();
+        promises.expect_drift();
         promises
     }
 
     /// The number and marker of each version that has not Failed.
-    pub fn versions(&self) -> BTreeSet<(String, String)> {
+    pub fn versions(&self) -> BTreeSet<(u32, String)> {
         let history = if self.world.exists() { self.world.history() } else { String::new() };
         let versions = history.split_whitespace().filter_map(|entry| entry.trim_start_matches('*').split_once(':'));
         versions
             .filter(|(_, marker)| *marker != "failed")
-            .map(|(number, marker)| (number.into(), marker.into()))
+            .map(|(number, marker)| (number.parse().unwrap(), marker.into()))
             .collect()
     }
 
@@ -72,7 +73,7 @@ impl<'a> Promises<'a> {
         self.deployed_by.as_ref().is_some_and(|client| client.stack_id == stack.stack_id)
     }
 
-    pub fn note_outside_edit(&mut self) {
+    pub fn expect_drift(&mut self) {
         self.deployed_by = None;
         self.forget_if_absent();
     }
@@ -86,11 +87,12 @@ impl<'a> Promises<'a> {
     pub fn watch(&mut self, client: &Client<'a>, request: &Value, run: impl FnOnce() -> Outcome) -> Outcome {
         let (world, model) = (self.world, &request["requestData"]["resourceProperties"]);
         let exists = world.exists();
+        let versions = self.versions();
         let before = Before {
-            versions: self.versions(),
-            exposure: world.ssm.exposure(&world.caller, NAME),
+            exposure: world.exposure(),
             shares: if exists { world.shares() } else { vec![] },
-            latest: exists.then(|| world.describe("$LATEST")["Description"].as_str().unwrap().into()),
+            latest: versions.last().map(|(_, marker)| marker.clone()),
+            versions,
             is_associated: world.outside("ListAssociations", json!({}))["Associations"] != json!([]),
         };
         tell(format!("{:?} {:?}\n{:?} {} {model}", before.versions, before.shares, client.stack_id, request["action"]));
@@ -156,26 +158,28 @@ impl<'a> Promises<'a> {
             Value::Null if is_unmanaged => before.shares.clone(),
             sharing => declared_shares(sharing),
         };
-        // What no handler can prevent if SSM works so. docs/semantics.md lists both.
         let switches = self.world.switches;
-        let widest = granted.iter().filter_map(|share| share.find('$').map(|start| &share[start..])).min();
-        let imposed = |account: &str| match account {
-            "all" => switches.public_share_reads_as_all_versions.then_some("$ALL"),
-            _ => widest.filter(|_| switches.sharing_resets_other_selectors),
+        let selector = |share: &'_ String| share.find('$').map_or("", |start| &share[start..]).to_owned();
+        let selectors = |account: &str| {
+            // What no handler can prevent if SSM works so. docs/semantics.md lists both.
+            let is_everything = account == "all" && switches.public_share_reads_as_all_versions;
+            let applies = |share: &&String| share.starts_with(account) || switches.sharing_resets_other_selectors;
+            let is_granted = granted.iter().any(|share| share.starts_with(account));
+            let own = granted.iter().filter(applies).map(selector).chain(is_everything.then(|| "$ALL".into()));
+            own.filter(|_| is_granted).collect::<Vec<_>>()
         };
         let pinned = model["PinnedVersionNumber"].to_string().replace('"', "");
-        let pinned = self.versions().into_iter().find(|(number, _)| *number == pinned).map(|(_, marker)| marker);
+        let pinned =
+            self.versions().into_iter().find(|(number, _)| number.to_string() == pinned).map(|(_, marker)| marker);
 
         for (account, content) in self.exposed.lock().unwrap().difference(&before.exposure) {
             let seen = marker(&content.as_str().into());
             let is_declared = || seen == marker(&model["Content"]);
-            let selectors = granted.iter().filter_map(|share| share.strip_prefix(account));
-            let may_see =
-                selectors.flat_map(|own| [own].into_iter().chain(imposed(account))).any(|selector| match selector {
-                    "" => pinned.as_ref().map_or_else(is_declared, |pinned| *pinned == seen),
-                    "$LATEST" => is_declared() || before.latest.as_ref() == Some(&seen),
-                    _ => true,
-                });
+            let may_see = selectors(account).iter().any(|selector| match selector.as_str() {
+                "" => pinned.as_ref().map_or_else(is_declared, |pinned| *pinned == seen),
+                "$LATEST" => is_declared() || before.latest.as_ref() == Some(&seen),
+                _ => true,
+            });
             assert!(may_see, "{account} could see {seen}");
         }
     }
