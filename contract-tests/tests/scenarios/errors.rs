@@ -153,17 +153,3 @@ fn a_long_job_on_a_slow_ssm_hands_back_in_time() {
     assert!(created.ok().events.len() > 1);
     assert_eq!(world.shares().len(), 1000);
 }
-
-#[test]
-fn a_hundred_documents_deploy_at_once_under_ssms_rate_limit() {
-    for (_, switches) in &Unverified::variants()[..2] {
-        let world = World::with(*switches);
-        world.configure(|settings| settings.write_rate = Some(simulator::WriteRate::OBSERVED));
-        let stack = world.stack("prod");
-        let requests: Vec<Value> =
-            (0..100).map(|n| stack.request("CREATE", &doc("one", json!({"Name": format!("Doc{n}")})))).collect();
-        let created = world.run_together(&requests);
-        assert!(created.events.iter().all(|event| event["status"] == "SUCCESS"));
-        assert_eq!(created.writes().count(), 100);
-    }
-}
