@@ -8,10 +8,12 @@ GUARD_RAIL := .tools/guard-rail
 # A newer botocore than the AWS CLI allows.
 API_MODELS := .tools/api-models
 API_INPUTS := PYTHONPATH=$(API_MODELS) $(BIN)/python -m scripts.api_inputs
+PEERS := .tools/peers
+SEEDS ?= 0..100000
 # Give `make package` another binary, such as one that cargo-lambda built, by setting this.
 BOOTSTRAP ?= $(CARGO_TARGET_DIR)/release/bootstrap
 
-.PHONY: demo local test lint package test-package test-corpus generated build FORCE
+.PHONY: demo local test lint package test-package test-corpus soak mutants bench generated build FORCE
 
 demo: build $(VENV)/local.installed
 	@$(BIN)/python -m local.demo
@@ -29,7 +31,7 @@ lint: $(VENV)/test.installed $(API_MODELS)/installed
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	$(BIN)/shellcheck .ci/run
+	$(BIN)/shellcheck .ci/run bench/prepare.sh
 	$(BIN)/cfn-lint
 	$(BIN)/python -m scripts.reference | diff docs/properties.md - || { echo 'Run `make generated`.'; exit 1; }
 	$(API_INPUTS) | cmp grammar/src/api-inputs.txt - || { echo 'Run `make generated`.'; exit 1; }
@@ -44,6 +46,19 @@ test-package: package build $(VENV)/test.installed
 # CORPUS is a folder of documents that SOURCES.tsv lists by `file`, `format` and `type`.
 test-corpus:
 	CORPUS=$(abspath $(CORPUS)) cargo test --locked --workspace --test scenarios -- --ignored --nocapture corpus
+
+soak:
+	SEEDS=$(SEEDS) cargo test --locked --profile soak -p contract-tests --test scenarios -- model::
+
+# Needs cargo-mutants and cargo-nextest. The first line is the run without a mutant, which cargo-mutants cannot make.
+mutants:
+	cargo nextest run --workspace --test scenarios --profile mutants
+	cargo mutants -p handlers --in-place --baseline skip --timeout 120
+
+# Needs x86_64 Linux, Node and openssl.
+bench: package build $(PEERS)/installed
+	$(PYTHON) -m zipfile --extract dist/handler.zip $(PEERS) && chmod +x $(PEERS)/bootstrap
+	PYTHON=$(abspath $(BIN))/python $(CARGO_TARGET_DIR)/debug/bench $(abspath $(PEERS)) dist/versioned-ssm-document.zip docs
 
 generated: $(VENV)/test.installed $(API_MODELS)/installed
 	$(PYTHON) -m scripts.reference > docs/properties.md
@@ -72,3 +87,6 @@ $(GUARD_RAIL)/installed: requirements/guard-rail.txt
 $(API_MODELS)/installed: requirements/api-models.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(API_MODELS) --requirement $<
 	touch $@
+
+$(PEERS)/installed: bench/prepare.sh bench/peers/package.json requirements/python-peer.txt | $(BIN)/python
+	bench/prepare.sh $(PEERS) $(abspath $(BIN))/python

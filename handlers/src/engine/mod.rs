@@ -90,13 +90,15 @@ impl<S: Ssm> Run<'_, S> {
                 self.moved();
                 Continue(())
             }
-            _ if self.has_moved && self.started.elapsed() >= HAND_BACK => {
-                Break(Halt::Pause { delay_seconds: 1, reason: "continuing.".into() })
-            }
+            _ if self.should_hand_back() => Break(Halt::Pause { delay_seconds: 1, reason: "continuing.".into() }),
             Step::Observe(query) => self.observe(&query).await,
             Step::Wait(wait) => self.wait(wait).await,
-            Step::Write(write) => self.write(&write).await,
+            Step::Write(writes) => self.write_each(&writes).await,
         }
+    }
+
+    fn should_hand_back(&self) -> bool {
+        self.has_moved && self.started.elapsed() >= HAND_BACK
     }
 
     fn moved(&mut self) {
@@ -135,7 +137,17 @@ impl<S: Ssm> Run<'_, S> {
         self.observe(&wait.recheck).await
     }
 
-    async fn write(&mut self, write: &Write) -> Flow {
+    async fn write_each(&mut self, writes: &[Write]) -> Flow {
+        for write in writes {
+            if !self.write(write).await? || self.should_hand_back() {
+                break;
+            }
+        }
+        Continue(())
+    }
+
+    /// Continues with whether SSM accepted it.
+    async fn write(&mut self, write: &Write) -> ControlFlow<Halt, bool> {
         // Narrowing gets the last word, so that a tug of war never ends with access too wide.
         let allowed = TRIES + u32::from(matches!(write, Write::Narrow { .. } | Write::Revoke(_)));
         let step = fingerprint(write);
@@ -159,9 +171,9 @@ impl<S: Ssm> Run<'_, S> {
                 self.observed.assume(write, made);
                 self.moved();
                 self.count_try(step).await;
-                Continue(())
+                Continue(true)
             }
-            Err(error) => self.react(&error, write, Some(write)).await,
+            Err(error) => self.react(&error, write, Some(write)).await.map_continue(|()| false),
         }
     }
 

@@ -32,7 +32,8 @@ pub type Planned<T> = Result<T, Step>;
 pub enum Step {
     Observe(Query),
     Wait(Wait),
-    Write(Box<Write>),
+    /// In turn, with no planning between them while SSM accepts them. Never empty.
+    Write(Vec<Write>),
     /// Remember something that live state will not show.
     Advance(Stage),
     Fail(Failure),
@@ -70,7 +71,7 @@ impl From<Failure> for Step {
 
 impl From<Write> for Step {
     fn from(write: Write) -> Self {
-        Self::Write(Box::new(write))
+        Self::Write(vec![write])
     }
 }
 

@@ -164,7 +164,10 @@ impl Observed {
             }
             Write::Revoke(accounts) => {
                 self.associations = None;
-                self.assume_of_shares(ShareChange::Narrowing).retain(|account, _| !accounts.contains(account));
+                let shares = self.assume_of_shares(ShareChange::Narrowing);
+                for account in accounts {
+                    shares.remove(account);
+                }
             }
         }
     }

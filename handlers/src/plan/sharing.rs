@@ -1,6 +1,6 @@
 //! Whether shares are ours to change, and the calls that change them.
 
-use super::{Observed, Planned, step};
+use super::{Observed, Planned, Step, step};
 use crate::digest::fingerprint;
 use crate::failure::{Failure, some_of};
 use crate::input::content::Content;
@@ -78,32 +78,31 @@ fn difference(these: &Shares, those: &Shares) -> Vec<String> {
     differing.map(|(account, selector)| format!("{account} ({})", selector.as_str())).collect()
 }
 
-/// `all` never shares a call with an account.
-fn batch<'a>(accounts: impl Iterator<Item = &'a String>) -> Option<Vec<String>> {
-    let (public, private): (Vec<_>, Vec<_>) = accounts.partition(|account| *account == PUBLIC);
-    let batch: Vec<String> =
-        if public.is_empty() { private } else { public }.into_iter().take(BATCH).cloned().collect();
-    (!batch.is_empty()).then_some(batch)
+/// Holds if there are no accounts. `all` never shares a call with an account.
+fn in_batches<'a>(accounts: impl Iterator<Item = &'a String>, write: impl Fn(Vec<String>) -> Write) -> Planned<()> {
+    let (public, private): (Vec<_>, Vec<_>) = accounts.cloned().partition(|account| account == PUBLIC);
+    let writes: Vec<_> = public.chunks(1).chain(private.chunks(BATCH)).map(|batch| write(batch.to_vec())).collect();
+    if writes.is_empty() { Ok(()) } else { Err(Step::Write(writes)) }
 }
 
-/// The next accounts of `target` whose live selector calls for a change. Widest first: should a call turn out to move
-/// accounts that it does not name, the last one leaves them narrow.
-fn next_batch(
+/// Holds once no account of `target` has a live selector that calls for a change. Widest first: should a call turn out
+/// to move accounts that it does not name, the last one leaves them narrow.
+fn change_selectors(
     target: &Shares,
     live: &Shares,
     is_due: impl Fn(Option<Selector>, Selector) -> bool,
-) -> Option<(Vec<String>, Selector)> {
-    Selector::NARROWEST_FIRST.into_iter().rev().find_map(|selector| {
+    write: impl Fn(Vec<String>, Selector) -> Write,
+) -> Planned<()> {
+    Selector::NARROWEST_FIRST.into_iter().rev().try_for_each(|selector| {
         let due = target
             .iter()
             .filter(|(account, wanted)| **wanted == selector && is_due(live.get(*account).copied(), selector));
-        Some((batch(due.map(|(account, _)| account))?, selector))
+        in_batches(due.map(|(account, _)| account), |accounts| write(accounts, selector))
     })
 }
 
 pub fn revoke_all_but(target: &Shares, observed: &Observed) -> Planned<()> {
-    batch(observed.shares()?.keys().filter(|account| !target.contains_key(*account)))
-        .map_or(Ok(()), |accounts| step(Write::Revoke(accounts)))
+    in_batches(observed.shares()?.keys().filter(|account| !target.contains_key(*account)), Write::Revoke)
 }
 
 /// `target`, less the accounts that must go without a share until the default is in place.
@@ -128,16 +127,14 @@ pub fn until_promoted(target: &Shares, pin: Option<Pin>, document: &Document, ob
 /// Holds once nobody has been seen to have more than `target` gives them.
 pub fn narrow(target: &Shares, observed: &Observed) -> Planned<()> {
     revoke_all_but(target, observed)?;
-    match next_batch(target, observed.shares()?, |live, wanted| live > Some(wanted)) {
-        Some((accounts, selector)) => step(Write::Narrow { accounts, selector }),
-        None => observed.confirm_narrowing(),
-    }
+    let write = |accounts, selector| Write::Narrow { accounts, selector };
+    change_selectors(target, observed.shares()?, |live, wanted| live > Some(wanted), write)?;
+    observed.confirm_narrowing()
 }
 
 /// Holds once everybody has been seen to have at least what `target` gives them.
 pub fn widen(target: &Shares, observed: &Observed) -> Planned<()> {
-    match next_batch(target, observed.shares()?, |live, wanted| live < Some(wanted)) {
-        Some((accounts, selector)) => step(Write::Grant { accounts, selector }),
-        None => observed.confirm_shares(),
-    }
+    let write = |accounts, selector| Write::Grant { accounts, selector };
+    change_selectors(target, observed.shares()?, |live, wanted| live < Some(wanted), write)?;
+    observed.confirm_shares()
 }
