@@ -1,6 +1,9 @@
 PYTHON ?= python3
+USERS_METADATA_SETTING := $(or $(AWS_EC2_METADATA_DISABLED),false)
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 export AWS_EC2_METADATA_DISABLED := true
+# These three run with the user's own credentials, which may be an instance's.
+install install-organization verify-aws: export AWS_EC2_METADATA_DISABLED := $(USERS_METADATA_SETTING)
 
 VENV := .tools/venv
 BIN := $(VENV)/bin
@@ -8,12 +11,13 @@ GUARD_RAIL := .tools/guard-rail
 # A newer botocore than the AWS CLI allows.
 API_MODELS := .tools/api-models
 API_INPUTS := PYTHONPATH=$(API_MODELS) $(BIN)/python -m scripts.api_inputs
+CLIENTS := .tools/clients
 PEERS := .tools/peers
 SEEDS ?= 0..100000
 # Give `make package` another binary, such as one that cargo-lambda built, by setting this.
 BOOTSTRAP ?= $(CARGO_TARGET_DIR)/release/bootstrap
 
-.PHONY: demo local test lint package test-package test-corpus soak mutants bench generated build FORCE
+.PHONY: demo local install install-organization verify-aws test test-clients lint package test-package test-corpus soak mutants bench generated build FORCE
 
 demo: build $(VENV)/local.installed
 	@$(BIN)/python -m local.demo
@@ -21,17 +25,28 @@ demo: build $(VENV)/local.installed
 local: build $(VENV)/local.installed
 	@exec $(BIN)/python -m local $(if $(PORT),--port $(PORT))
 
+# PARAMETERS is KEY=VALUE pairs. It reaches the shell through the environment, since ARNs have wildcards.
+install: package
+	set -f; $(PYTHON) -m deploy.install account dist/versioned-ssm-document.zip $$PARAMETERS
+
+install-organization: package
+	set -f; $(PYTHON) -m deploy.install organization dist/versioned-ssm-document.zip $$PARAMETERS
+
+verify-aws: $(VENV)/local.installed
+	@exec $(BIN)/python -m verify $(if $(NAME_PREFIX),--prefix $(NAME_PREFIX)) $(if $(CONSUMER),--consumer $(CONSUMER))
+
 test: lint build $(GUARD_RAIL)/installed
 	cargo test --locked --workspace
-	$(BIN)/pytest -m 'not package'
+	$(BIN)/pytest -m 'not package and not clients'
 
-lint: $(VENV)/test.installed $(API_MODELS)/installed
+lint: $(VENV)/test.installed $(API_MODELS)/installed node_modules/.installed
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	$(BIN)/shellcheck .ci/run bench/prepare.sh
+	$(BIN)/shellcheck .ci/run bench/prepare.sh examples/cloud-control/lifecycle.sh
+	npx eslint --max-warnings 0
 	$(BIN)/cfn-lint
 	$(BIN)/python -m scripts.reference | diff docs/properties.md - || { echo 'Run `make generated`.'; exit 1; }
 	$(API_INPUTS) | cmp grammar/src/api-inputs.txt - || { echo 'Run `make generated`.'; exit 1; }
@@ -42,6 +57,10 @@ package: $(BOOTSTRAP)
 # Apart from `test`, because only x86_64 Linux can run the package.
 test-package: package build $(VENV)/test.installed
 	$(BIN)/pytest -m package
+
+test-clients: build $(VENV)/test.installed $(CLIENTS)/installed node_modules/.installed examples/pulumi/node_modules/.installed
+	npx tsc --noEmit --project examples/pulumi
+	$(BIN)/pytest -m clients
 
 # CORPUS is a folder of documents that SOURCES.tsv lists by `file`, `format` and `type`.
 test-corpus:
@@ -90,3 +109,16 @@ $(API_MODELS)/installed: requirements/api-models.txt | $(BIN)/python
 
 $(PEERS)/installed: bench/prepare.sh bench/peers/package.json requirements/python-peer.txt | $(BIN)/python
 	bench/prepare.sh $(PEERS) $(abspath $(BIN))/python
+
+$(CLIENTS)/installed: requirements/clients.txt
+	@command -v micromamba >/dev/null || { echo 'This needs micromamba.'; exit 1; }
+	rm -rf $(CLIENTS) && micromamba create --quiet --yes --prefix $(abspath $(CLIENTS)) --channel conda-forge --file $<
+	touch $@
+
+node_modules/.installed: package-lock.json
+	npm ci --silent
+	touch $@
+
+%/node_modules/.installed: %/package.json
+	npm install --silent --prefix $* --ignore-scripts --no-package-lock --no-audit --no-fund
+	touch $@

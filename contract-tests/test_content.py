@@ -8,6 +8,7 @@ import yaml
 from botocore.loaders import Loader
 from botocore.model import ServiceModel
 
+from local.loopback import ACCOUNT, REGION
 from local.registry import Resource
 from scripts.project import ROOT
 
@@ -28,8 +29,8 @@ def same(one, other):
     return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
-def resource(aws):
-    return Resource(aws.endpoint, "arn:aws:cloudformation:us-east-1:123456789012:stack/content/1", "Doc")
+def in_stack(aws):
+    return Resource.in_stack(aws.endpoint, f"arn:aws:cloudformation:{REGION}:{ACCOUNT}:stack/content/1", "Doc")
 
 
 def awkward(rng, depth=0):
@@ -54,17 +55,17 @@ def payload(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_an_object_written_as_yaml_means_the_same_in_yaml_1_1(aws, monkeypatch, seed):
+def test_an_object_written_as_yaml_means_the_same_in_yaml_1_1(aws, seed):
     # As Cloud Control sends it, so that it may hold anything.
-    monkeypatch.setattr("local.registry.stringify", lambda value: value)
+    resource = Resource(aws.endpoint, ACCOUNT, REGION)
     step = {"name": "run", "action": "aws:executeScript", "inputs": {"InputPayload": {"values": payload(seed)}}}
     content = {"schemaVersion": "0.3", "mainSteps": [step]}
     properties = {"Name": f"Yaml{seed}", "DocumentType": "Automation", "DocumentFormat": "YAML", "Content": content}
-    resource(aws).run("CREATE", resourceProperties=properties)
+    resource.run("CREATE", resourceProperties=properties)
 
     stored = aws.client("ssm").get_document(Name=properties["Name"], DocumentFormat="YAML")["Content"]
     assert same(yaml.safe_load(stored), content)
-    assert same(resource(aws).run("READ", resourceProperties={"Name": properties["Name"]})["Content"], content)
+    assert same(resource.run("READ", resourceProperties={"Name": properties["Name"]})["Content"], content)
 
 
 def example(shape, rng, depth=0):
@@ -110,7 +111,7 @@ def test_inputs_of_every_aws_service_get_their_types_back(aws):
     for start in range(0, len(steps), 50):
         content = {"schemaVersion": "0.3", "mainSteps": steps[start : start + 50]}
         properties = {"Name": f"Api{start}", "DocumentType": "Automation", "Content": content}
-        resource(aws).run("CREATE", resourceProperties=properties)
+        in_stack(aws).run("CREATE", resourceProperties=properties)
         stored = json.loads(aws.client("ssm").get_document(Name=properties["Name"])["Content"])
         assert [
             step for step, sent in zip(stored["mainSteps"], content["mainSteps"], strict=True) if not same(step, sent)

@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -13,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from local.servers import local_aws
-from scripts.project import ROOT, SCHEMA, SCHEMA_PATH
+from scripts.package import archive
+from scripts.project import ROOT, SCHEMA, SCHEMA_PATH, TARGET
 
 HERE = Path(__file__).parent
 INPUT_SETS = {json.loads(path.read_bytes())["Name"]: path for path in sorted(HERE.glob("inputs/*_create.json"))}
@@ -91,3 +93,14 @@ def test_cfn_test_against_the_package(tmp_path):
     assert str(Path.home() / ".cargo").encode() not in zipfile.ZipFile(io.BytesIO(handler)).read("bootstrap")
     with local_aws(code=handler) as aws:
         assert_contract_holds(aws, tmp_path, "ContractSharing")
+
+
+@pytest.mark.package
+def test_cfn_test_against_cargo_install(project):
+    """It builds the last commit, with the flags of `make package` so that the libraries are not compiled again."""
+    flags = f"build.rustflags=['--remap-path-prefix={os.environ.get('CARGO_HOME', Path.home() / '.cargo')}=cargo']"
+    source = ["--git", ROOT.as_uri(), "versioned-ssm-document"]
+    command = ["cargo", "install", "--locked", *source, "--root", project, "--target-dir", TARGET, "--config", flags]
+    subprocess.run(command, cwd=project, check=True)
+    with local_aws(code=archive({"bootstrap": (project / "bin" / "bootstrap").read_bytes()})) as aws:
+        assert_contract_holds(aws, project, "ContractSharing")

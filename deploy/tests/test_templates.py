@@ -1,0 +1,108 @@
+"""What the templates grant once a CloudFormation engine has resolved them, and what holds them to the schema."""
+
+import json
+import re
+
+import cfnlint.api
+import pytest
+from cfnlint.decode import cfn_yaml
+
+from deploy.install import HERE, WORKED_OUT, parameters_of
+from local.clients import Stack
+from scripts.project import ROOT, SCHEMA
+
+NEEDED = {action for handler in SCHEMA["handlers"].values() for action in handler["permissions"]}
+EXAMPLE = ROOT / "examples" / "organization" / "session-preferences.yaml"
+
+
+def roles(aws, name, **parameters):
+    """Each role's description in IAM, with its one policy's statements."""
+    stack, iam = Stack(aws, name), aws.client("iam")
+    template = (HERE / "type.yaml").read_text(encoding="utf-8")
+    assert stack.deploy(template, PackageUrl="s3://bucket/key", **parameters) == "CREATE_COMPLETE", stack.failures()
+
+    def role(logical_id):
+        resource = stack.client.describe_stack_resource(StackName=name, LogicalResourceId=logical_id)
+        named = {"RoleName": resource["StackResourceDetail"]["PhysicalResourceId"]}
+        [policy] = iam.list_role_policies(**named)["PolicyNames"]
+        return {**iam.get_role(**named)["Role"], **iam.get_role_policy(**named, PolicyName=policy)["PolicyDocument"]}
+
+    return role("ExecutionRole"), role("LoggingRole"), stack.outputs()
+
+
+def resources_by_action(role):
+    return {action: statement["Resource"] for statement in role["Statement"] for action in statement["Action"]}
+
+
+def test_by_default_the_role_passes_no_role_and_reads_no_bucket(aws):
+    execution, logging, outputs = roles(aws, "plain")
+    assert set(resources_by_action(execution)) == NEEDED - {"iam:PassRole", "s3:GetObject"}
+    group = f"arn:aws:logs:us-east-1:123456789012:log-group:{outputs['LogGroup']}:*"
+    assert set(resources_by_action(logging).values()) == {group}
+    [trust] = execution["AssumeRolePolicyDocument"]["Statement"]
+    source = f"arn:aws:cloudformation:us-east-1:123456789012:type/resource/{SCHEMA['typeName'].replace('::', '-')}/*"
+    assert trust["Condition"] == {
+        "StringEquals": {"aws:SourceAccount": "123456789012"},
+        "StringLike": {"aws:SourceArn": source},
+    }
+
+
+def test_with_every_parameter_the_role_has_exactly_the_schemas_permissions(aws):
+    passable = ["arn:aws:iam::*:role/runbook-*", "arn:aws:iam::123456789012:role/Patch"]
+    execution, _, _ = roles(
+        aws,
+        "narrow",
+        DocumentNamePrefix="team-",
+        PassableRoleArns=",".join(passable),
+        AttachmentBucketArns="arn:aws:s3:::releases,arn:aws:s3:::shared/ssm",
+    )
+    granted = resources_by_action(execution)
+    assert set(granted) == NEEDED
+    assert granted.pop("iam:PassRole") == passable
+    assert granted.pop("s3:GetObject") == ["arn:aws:s3:::releases/*", "arn:aws:s3:::shared/ssm/*"]
+    assert {action for action, resource in granted.items() if resource == "*"} == {
+        "ssm:ListAssociations",
+        "ssm:ListDocuments",
+    }
+    assert set(granted.values()) == {"*", "arn:aws:ssm:us-east-1:123456789012:document/team-*"}
+
+
+def test_a_session_outlasts_the_longest_handler_and_the_boundary_covers_both_roles():
+    resources = cfn_yaml.load(str(HERE / "type.yaml"))["Resources"]
+    execution, logging = (resources[name]["Properties"] for name in ("ExecutionRole", "LoggingRole"))
+    longest = max(handler.get("timeoutInMinutes", 120) for handler in SCHEMA["handlers"].values())
+    assert execution["MaxSessionDuration"] == 70 * longest
+    assert execution["PermissionsBoundary"] == logging["PermissionsBoundary"]
+    assert "policy/${PermissionsBoundary}" in json.dumps(execution["PermissionsBoundary"])
+
+
+def test_the_stack_set_passes_on_every_parameter_with_its_default():
+    inner, outer = (cfn_yaml.load(str(HERE / name)) for name in ("type.yaml", "organization.yaml"))
+    passed = outer["Resources"]["StackSet"]["Properties"]["Parameters"]
+    assert [entry["ParameterKey"] for entry in passed] == list(inner["Parameters"])
+    settable = parameters_of(HERE / "type.yaml")
+    assert passed[1:] == [{"ParameterKey": name, "ParameterValue": {"Ref": name}} for name in settable]
+    for name in settable:
+        assert outer["Parameters"][name]["Default"] == str(inner["Parameters"][name]["Default"])
+    assert set(parameters_of(HERE / "organization.yaml")) == set(outer["Parameters"]) - set(WORKED_OUT)
+
+
+@pytest.mark.parametrize("path", [*sorted(HERE.glob("*.yaml")), EXAMPLE], ids=lambda path: path.name)
+def test_no_template_has_a_transform_or_assumes_a_partition(path):
+    template = cfn_yaml.load(str(path))
+    assert "Transform" not in template
+    used = json.dumps([template["Resources"], template.get("Outputs")])
+    assert not re.search(r"arn:aws|(?<!resources\.cloudformation\.)amazonaws\.com", used)
+
+
+def test_the_example_stack_sets_inner_template_lints_and_adopts_the_consoles_preferences(aws):
+    body = str(cfn_yaml.load(str(EXAMPLE))["Resources"]["Preferences"]["Properties"]["TemplateBody"])
+    settings = cfnlint.api.ManualArgs(registry_schemas=[str(ROOT / "schema")], include_checks=["I"])
+    assert cfnlint.api.lint(body, config=settings) == []
+    assert cfnlint.api.lint(body.replace("AdoptExisting", "Adopt"), config=settings) != []
+
+    ssm, name = aws.client("ssm"), "SSM-SessionManagerRunShell"
+    ssm.create_document(Name=name, DocumentType="Session", Content='{"schemaVersion": "1.0"}')
+    assert Stack(aws, "StackSet-preferences").deploy(body, LogBucket="audit") == "CREATE_COMPLETE"
+    adopted = ssm.get_document(Name=name)
+    assert (adopted["DocumentVersion"], json.loads(adopted["Content"])["inputs"]["s3EncryptionEnabled"]) == ("2", True)

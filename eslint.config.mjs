@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default typescript.config(
+  { ignores: ["**/node_modules", ".tools", "target", "dist"] },
+  js.configs.recommended,
+  { files: ["**/*.ts"], extends: [typescript.configs.recommended] },
+  {
+    files: ["**/*.js"],
+    languageOptions: {
+      sourceType: "commonjs",
+      globals: Object.fromEntries(["Buffer", "URL", "__dirname", "console", "process"].map((name) => [name, "readonly"])),
+    },
+  },
+);
