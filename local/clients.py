@@ -1,16 +1,35 @@
-"""Stacks and documents, as the demo and the tests drive and inspect them."""
+"""Stacks and documents, as the demo, the tests and `make verify-aws` drive and inspect them."""
 
 import time
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from local.servers import LocalAws
+from scripts.project import SCHEMA
 
-STACK_TIMEOUT_SECONDS = 120
+T = TypeVar("T")
+TIMEOUT_SECONDS = 30 * 60
+
+
+class Aws(Protocol):
+    """The local stand-ins, or a boto3 session."""
+
+    def client(self, service: str, /) -> Any: ...
+
+
+def poll(look: Callable[[], T], is_done: Callable[[T], bool]) -> T:
+    """Quick on loopback and sparing on AWS. The SDK's own waiters look only every 30 seconds."""
+    deadline, pause = time.monotonic() + TIMEOUT_SECONDS, 0.02
+    while not is_done(seen := look()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still {seen}")
+        time.sleep(pause := min(pause * 1.5, 3))
+    return seen
 
 
 class Stack:
-    def __init__(self, aws: LocalAws, name: str) -> None:
+    def __init__(self, aws: Aws, name: str) -> None:
         self.client = aws.client("cloudformation")
         self.name = name
         self.id: str | None = None
@@ -21,23 +40,53 @@ class Stack:
         self.id = call(
             StackName=self.name,
             TemplateBody=template,
+            Capabilities=["CAPABILITY_IAM"],
             Parameters=[{"ParameterKey": key, "ParameterValue": value} for key, value in parameters.items()],
             Tags=[{"Key": key, "Value": value} for key, value in (tags or {}).items()],
         )["StackId"]
         return self.wait()
+
+    def plan(self, template: str, **settings: Any) -> Any:
+        """Makes a change set, and describes it."""
+        name = f"plan-{uuid.uuid4()}"
+        made = self.client.create_change_set(StackName=self.name, ChangeSetName=name, TemplateBody=template, **settings)
+        self.id = made["StackId"]
+        return poll(
+            lambda: self.client.describe_change_set(ChangeSetName=made["Id"]),
+            lambda plan: plan["Status"] in ("CREATE_COMPLETE", "FAILED"),
+        )
+
+    def plan_import(self, template: str, **names: str) -> Any:
+        """`names` has the name of the document for each logical id."""
+        resources = [
+            {"ResourceType": SCHEMA["typeName"], "LogicalResourceId": logical_id, "ResourceIdentifier": {"Name": name}}
+            for logical_id, name in names.items()
+        ]
+        return self.plan(template, ChangeSetType="IMPORT", ResourcesToImport=resources)
+
+    def execute(self, plan: Any) -> str:
+        self.client.execute_change_set(ChangeSetName=plan["ChangeSetId"])
+        # For a moment the stack still has its earlier status.
+        poll(
+            lambda: self.client.list_change_sets(StackName=self.id)["Summaries"], lambda plans: has_started(plan, plans)
+        )
+        return self.wait()
+
+    def drift(self, logical_id: str) -> list[str]:
+        """The paths of the properties that differ, or the status if the resource could not be compared."""
+        found = self.client.detect_stack_resource_drift(StackName=self.id, LogicalResourceId=logical_id)
+        status = found["StackResourceDrift"]["StackResourceDriftStatus"]
+        paths = [
+            difference["PropertyPath"] for difference in found["StackResourceDrift"].get("PropertyDifferences", [])
+        ]
+        return paths if status in ("IN_SYNC", "MODIFIED") else [status]
 
     def delete(self) -> str:
         self.client.delete_stack(StackName=self.name)
         return self.wait()
 
     def wait(self) -> str:
-        """The SDK's own waiters look only every 30 seconds."""
-        deadline = time.monotonic() + STACK_TIMEOUT_SECONDS
-        while (status := str(self.describe()["StackStatus"])).endswith("_IN_PROGRESS"):
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"{self.name} is still {status}")
-            time.sleep(0.05)
-        return status
+        return poll(lambda: str(self.describe()["StackStatus"]), lambda status: not status.endswith("_IN_PROGRESS"))
 
     def describe(self) -> Any:
         return self.client.describe_stacks(StackName=self.id)["Stacks"][0]
@@ -51,6 +100,12 @@ class Stack:
         return [event["ResourceStatusReason"] for event in events if event["ResourceStatus"].endswith("_FAILED")]
 
 
+def has_started(plan: Any, plans: list[Any]) -> bool:
+    return all(
+        found["ChangeSetId"] != plan["ChangeSetId"] or found["ExecutionStatus"] != "AVAILABLE" for found in plans
+    )
+
+
 @dataclass
 class Document:
     descriptions: dict[int, str]
@@ -58,7 +113,7 @@ class Document:
     shares: list[str]
 
 
-def read_document(aws: LocalAws, name: str) -> Document | None:
+def read_document(aws: Aws, name: str) -> Document | None:
     ssm = aws.client("ssm")
     try:
         default = ssm.describe_document(Name=name)["Document"]["DefaultVersion"]

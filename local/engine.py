@@ -8,11 +8,13 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ministack import app
-from ministack.services import cloudformation
-from ministack.services.cloudformation import provisioners, stacks
+from ministack.core.responses import get_account_id, get_region
+from ministack.services import cloudformation, lambda_svc
+from ministack.services.cloudformation import changesets, drift, provisioners, stacks
 
+from local import apis, association
 from local.loopback import refuse_other_hosts
-from local.registry import HandlerFailed, Json, Resource
+from local.registry import FUNCTION, HandlerFailed, Json, Resource
 from scripts.project import SCHEMA, properties_in
 
 TYPE = SCHEMA["typeName"]
@@ -22,17 +24,39 @@ SETTLING_SECONDS = 5
 
 
 def resource(stack_name: str, logical_id: str) -> Resource:
-    return Resource(os.environ["AWS_ENDPOINT_URL"], cloudformation._stacks[stack_name]["StackId"], logical_id)
+    return Resource.in_stack(os.environ["AWS_ENDPOINT_URL"], cloudformation._stacks[stack_name]["StackId"], logical_id)
 
 
 def own(properties: Json, **identifier: str) -> Json:
     return {**identifier, **{name: value for name, value in properties.items() if name != STACK_TAGS}}
 
 
+def answers(model: Json) -> tuple[str, Json]:
+    """To `Ref` and `Fn::GetAtt`, which CloudFormation takes from READ."""
+    return model["Name"], {attribute: model[attribute] for attribute in properties_in("readOnlyProperties")}
+
+
 def described(target: Resource, name: str) -> tuple[str, Json]:
-    """The answers to `Ref` and `Fn::GetAtt`, which CloudFormation takes from READ."""
-    model = target.run("READ", resourceProperties={"Name": name})
-    return name, {attribute: model[attribute] for attribute in properties_in("readOnlyProperties")}
+    return answers(target.run("READ", resourceProperties={"Name": name}))
+
+
+def read_now(name: str, *_: Json) -> Json | None:
+    """READ for import and drift detection. They hold up the server, so it cannot go through the server, nor log."""
+    data = {"resourceProperties": {"Name": name}, "providerLogGroupName": None}
+    request = Resource("", get_account_id(), get_region()).request("READ", data)
+    event = lambda_svc._execute_function(lambda_svc._functions[FUNCTION], request)["body"]
+    if event["status"] != "SUCCESS" and event["errorCode"] != "NotFound":
+        raise HandlerFailed(event)
+    model: Json | None = event.get("resourceModel")
+    return model
+
+
+def import_problem(name: str) -> str | None:
+    return None if read_now(name) else f"Resource of type '{TYPE}' with identifier '{name}' was not found."
+
+
+def ssm() -> Any:
+    return association.ssm(get_account_id(), get_region())
 
 
 def create(logical_id: str, properties: Json, stack_name: str) -> tuple[str, Json]:
@@ -101,7 +125,28 @@ def settling(handle_request: Callable[..., Awaitable[Any]]) -> Callable[..., Awa
 
 
 def register() -> None:
-    provisioners._RESOURCE_HANDLERS[TYPE] = {"create": create, "update": update, "update_with_logical_id": True}
+    provisioners._RESOURCE_HANDLERS[TYPE] = {
+        "create": create,
+        "update": update,
+        "update_with_logical_id": True,
+        "import": lambda identifier: answers(read_now(identifier["Name"]) or {}),
+    }
+    provisioners._RESOURCE_HANDLERS[association.TYPE] = {
+        "create": lambda _id, properties, _stack: association.create(ssm(), properties),
+        "update": lambda identifier, _old, new, _stack: association.update(ssm(), identifier, new),
+        "delete": lambda identifier, _properties: association.delete(ssm(), identifier),
+    }
+    # The type is always registered here, so the installer's own two resources do nothing.
+    for registration in ("ResourceVersion", "ResourceDefaultVersion"):
+        provisioners._RESOURCE_HANDLERS[f"AWS::CloudFormation::{registration}"] = {
+            "create": lambda logical_id, *_: (logical_id, {}),
+            "delete": lambda *_: None,
+        }
+    changesets._IMPORT_LOOKUPS[TYPE] = (("Name",), import_problem)
+    uncompared = properties_in("readOnlyProperties") + properties_in("writeOnlyProperties")
+    drift._DRIFT_READERS[TYPE] = (read_now, frozenset(SCHEMA["properties"]) - {*uncompared})
+    drift.DRIFT_DETECTABLE_STATUSES |= {"IMPORT_COMPLETE"}
+    provisioners._STACK_TAG_PROPERTY[TYPE] = ("Tags", "list")
     provisioners._REPLACING_PROPERTIES[TYPE] = tuple(properties_in("createOnlyProperties"))
     provisioners._CUSTOM_NAME_REPLACEMENT[TYPE] = {"name": "Name"}
     # The table's own delete hook is not told the stack.
@@ -116,5 +161,6 @@ def register() -> None:
 if __name__ == "__main__":
     refuse_other_hosts()
     register()
+    apis.register()
     cloudformation.handle_request = settling(cloudformation.handle_request)
     app.main()

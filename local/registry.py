@@ -1,4 +1,4 @@
-"""What CloudFormation's registry does between a stack and a handler."""
+"""What CloudFormation's registry does between a stack, or Cloud Control, and a handler."""
 
 import json
 import time
@@ -44,17 +44,30 @@ def invoke(endpoint: str, payload: Any) -> Json:
 @dataclass
 class Resource:
     endpoint: str
-    stack_id: str
-    logical_id: str
+    account: str
+    region: str
+    # Neither is known to Cloud Control.
+    stack_id: str | None = None
+    logical_id: str | None = None
 
-    def run(self, action: str, **data: Any) -> Json:
-        """Runs one operation, callbacks and all, and gives the final model. `data` goes into `requestData`."""
-        _, _, _, region, account, stack = self.stack_id.split(":")
-        credentials = {"accessKeyId": account, "secretAccessKey": "dummy", "sessionToken": "dummy"}
-        request: Json = {
+    @classmethod
+    def in_stack(cls, endpoint: str, stack_id: str, logical_id: str) -> "Resource":
+        _, _, _, region, account, _ = stack_id.split(":")
+        return cls(endpoint, account, region, stack_id, logical_id)
+
+    def request(self, action: str, data: Json, **envelope: Any) -> Json:
+        credentials = {"accessKeyId": self.account, "secretAccessKey": "dummy", "sessionToken": "dummy"}
+        if self.stack_id:
+            names = {
+                "stack-name": self.stack_id.split("/")[1],
+                "stack-id": self.stack_id,
+                "logical-id": self.logical_id,
+            }
+            data = {**stringify(data), "systemTags": {f"aws:cloudformation:{key}": name for key, name in names.items()}}
+        return {
             "action": action,
-            "awsAccountId": account,
-            "region": region,
+            "awsAccountId": self.account,
+            "region": self.region,
             "bearerToken": str(uuid.uuid4()),
             "resourceType": SCHEMA["typeName"],
             "stackId": self.stack_id,
@@ -64,19 +77,23 @@ class Resource:
                 "providerCredentials": credentials,
                 "providerLogGroupName": LOG_GROUP,
                 "logicalResourceId": self.logical_id,
-                "systemTags": {
-                    "aws:cloudformation:stack-name": stack.split("/")[1],
-                    "aws:cloudformation:stack-id": self.stack_id,
-                    "aws:cloudformation:logical-id": self.logical_id,
-                },
-                **stringify(data),
+                **data,
             },
+            **envelope,
         }
+
+    def operate(self, action: str, data: Json, **envelope: Any) -> Json:
+        """Runs one operation, callbacks and all, and gives its last event. `data` goes into `requestData`."""
+        request = self.request(action, data, **envelope)
         while (event := invoke(self.endpoint, request))["status"] == "IN_PROGRESS":
             time.sleep(event["callbackDelaySeconds"])
             request["callbackContext"] = event["callbackContext"]
             request["requestData"]["resourceProperties"] = event["resourceModel"]
         if event["status"] != "SUCCESS":
             raise HandlerFailed(event)
-        model: Json = event.get("resourceModel", {})
+        return event
+
+    def run(self, action: str, **data: Any) -> Json:
+        """The same, for the final model."""
+        model: Json = self.operate(action, data).get("resourceModel", {})
         return model

@@ -8,6 +8,7 @@ from scripts.project import ROOT
 # What each needs as parameters, and text that SSM must then hold.
 EXAMPLES = {
     "application-configuration": ({}, ["checkout: true\nworkers: 4\n"]),
+    "association": ({}, ["agent-1.0"]),
     "automation-runbook": ({}, ['"default":true', '"BooleanEquals":false', '"minChars":1', '"retentionInDays":90']),
     "automation-script": ({}, ["# Comments", '{account: "123456789012", limit: 10, verbose: false}']),
     "change-calendar": ({}, ["BEGIN:VCALENDAR\r\n", "END:VCALENDAR\r\n"]),

@@ -99,7 +99,8 @@ pub(crate) fn check_constraints(action: &str, input: &Value) -> Result<(), ApiEr
             return Err(violation(member, &input[member], &rule));
         }
     }
-    let takes_arn = ["GetDocument", "DescribeDocument", "ListDocumentVersions", "CreateAssociation"].contains(&action);
+    let takes_arn = ["GetDocument", "DescribeDocument", "ListDocumentVersions"].contains(&action)
+        || action.ends_with("Association");
     if !takes_arn && Input(input).text("Name").is_some_and(|name| name.contains([':', '/'])) {
         return Err(violation("Name", &input["Name"], "Member must be a name, not an ARN"));
     }

@@ -130,6 +130,8 @@ impl World {
             "RemoveTagsFromResource" => tags::remove,
             "ListTagsForResource" => tags::list,
             "CreateAssociation" => associations::create,
+            "UpdateAssociation" => associations::update,
+            "DescribeAssociation" => associations::describe,
             "DeleteAssociation" => associations::delete,
             "ListAssociations" => associations::list,
             _ => return Err(ApiError::new("UnknownOperationException", format!("{action} is not simulated"))),

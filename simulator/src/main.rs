@@ -1,14 +1,17 @@
-//! `simulator PORT` serves simulated SSM on 127.0.0.1.
+//! `simulator [--all-on] PORT` serves simulated SSM on 127.0.0.1, with every switch in `Unverified` off, or on.
 
+use std::env;
 use std::error::Error;
 use std::net::Ipv4Addr;
 
-use simulator::{Simulator, serve};
+use simulator::{Simulator, Unverified, serve};
 use tokio::net::TcpListener;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let port: u16 = std::env::args().nth(1).ok_or("usage: simulator PORT")?.parse()?;
+    let port = env::args().next_back().and_then(|port| port.parse().ok()).ok_or("usage: simulator [--all-on] PORT")?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
-    Ok(serve(Simulator::default(), listener).await?)
+    let (simulator, all_on) = (Simulator::default(), env::args().any(|argument| argument == "--all-on"));
+    simulator.configure(|settings| settings.unverified = Unverified::from_fn(|| all_on));
+    Ok(serve(simulator, listener).await?)
 }

@@ -59,8 +59,9 @@ pub(crate) struct Version {
 pub(crate) struct Association {
     pub id: String,
     pub document: String,
-    pub version: String,
-    pub name: Option<String>,
+    pub revision: u32,
+    /// As they were given.
+    pub settings: Value,
     pub unlisted_from: Option<Instant>,
 }
 

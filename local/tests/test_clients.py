@@ -1,0 +1,79 @@
+"""The Cloud Control examples, under the AWS CLI 2 and OpenTofu."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from local.clients import Document, read_document
+from scripts.project import ROOT, properties_in
+
+pytestmark = pytest.mark.clients
+
+CLIENTS = ROOT / ".tools" / "clients"
+A, B, C = "111111111111", "222222222222", "333333333333"
+
+
+def run(aws, *command, cwd=ROOT, **settings):
+    environment = {**aws.environment, "PATH": f"{CLIENTS / 'bin'}:{os.defpath}", "AWS_PAGER": "", **settings}
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False, timeout=300)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_aws_cli(aws):
+    read, listed = run(aws, ROOT / "examples" / "cloud-control" / "lifecycle.sh", C, A).splitlines()
+    assert (json.loads(read)["DocumentVersion"], json.loads(read)["Sharing"]) == ("2", {"AccountIds": [A]})
+    assert "CloudControlExample" in listed.split()
+    assert read_document(aws, "CloudControlExample") == Document({1: "", 2: ""}, 2, [A])
+    assert "CloudControlExample" not in run(
+        aws, "aws", "cloudcontrol", "list-resources", "--type-name", "Versioned::SSM::Document"
+    )
+
+
+def test_opentofu(aws, tmp_path):
+    # The provider comes from the conda package, and nothing is fetched.
+    mirror = tmp_path / "mirror" / "registry.opentofu.org"
+    mirror.parent.mkdir()
+    shutil.copytree(next((CLIENTS / "plugins").iterdir()), mirror, copy_function=os.symlink)
+    (tmp_path / "tofurc").write_text(
+        f'provider_installation {{\n filesystem_mirror {{ path = "{mirror.parent}" }}\n}}\n'
+    )
+    shutil.copy(ROOT / "examples" / "opentofu" / "main.tf", tmp_path)
+
+    def tofu(*arguments, **variables):
+        settings = {
+            f"TF_VAR_{name}": value if isinstance(value, str) else json.dumps(value)
+            for name, value in variables.items()
+        }
+        settings |= {"TF_CLI_CONFIG_FILE": str(tmp_path / "tofurc"), "CHECKPOINT_DISABLE": "1", "TF_INPUT": "0"}
+        return run(aws, "tofu", *arguments, "-no-color", cwd=tmp_path, **settings)
+
+    def document():
+        return read_document(aws, "OpenTofuExample")
+
+    tofu("fmt", "-check")
+    tofu("init")
+    tofu("apply", "-auto-approve", accounts=[C, A, B])
+    assert "No changes" in tofu("plan", "-detailed-exitcode", accounts=[C, A, B])
+
+    # Patched by position in a sorted list, this would revoke C.
+    assert 'version = "2"' in tofu("apply", "-auto-approve", accounts=[C, A], release="2.0")
+    kept = Document({1: "Install agent 1.0", 2: "Install agent 2.0"}, 2, [A, C])
+    assert document() == kept
+
+    tofu("destroy", "-auto-approve")
+    assert document() == kept
+    tofu("apply", "-auto-approve", accounts=[C, A], release="2.0")
+    assert document() == kept
+    tofu("apply", "-auto-approve", accounts=[C, A], release="2.0", deletion_policy="Delete")
+    tofu("destroy", "-auto-approve")
+    assert document() is None
+
+
+def test_the_pulumi_example_repeats_the_schema():
+    source = (ROOT / "examples" / "pulumi" / "index.ts").read_text(encoding="utf-8")
+    assert f"createOnly = {json.dumps(properties_in('createOnlyProperties'))}" in source
+    assert f"writeOnly: {json.dumps(properties_in('writeOnlyProperties'))}" in source
