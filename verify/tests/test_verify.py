@@ -1,0 +1,88 @@
+"""`make verify-aws`, against the local endpoints only."""
+
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from local.clients import Document, read_document
+from local.loopback import ACCOUNT
+from local.servers import SIMULATOR, local_aws
+from scripts.project import ROOT
+from verify import probes
+from verify.clean_up import clean_up
+from verify.sandbox import Sandbox, text
+from verify.scenarios import SCENARIOS
+
+CONSUMER = "111111111111"
+COMMAND = [sys.executable, "-m", "verify", "--prefix", "team-", "--consumer", CONSUMER]
+
+
+def verify(aws, typed):
+    return subprocess.run(
+        COMMAND, cwd=ROOT, env=aws.environment, input=typed, capture_output=True, text=True, check=False
+    )
+
+
+def everything(aws):
+    ssm, stacks = aws.client("ssm"), aws.client("cloudformation").list_stacks()["StackSummaries"]
+    return [
+        *(
+            found["Name"]
+            for found in ssm.list_documents(Filters=[{"Key": "Owner", "Values": ["Self"]}])["DocumentIdentifiers"]
+        ),
+        *(found["AssociationId"] for found in ssm.list_associations()["Associations"]),
+        *(found["StackName"] for found in stacks if found["StackStatus"] != "DELETE_COMPLETE"),
+        *(found["Name"] for found in aws.client("s3").list_buckets()["Buckets"]),
+    ]
+
+
+@pytest.mark.parametrize("typed", ["", "yes\n", f"{CONSUMER}\n"])
+def test_nothing_starts_without_the_account_id(aws, typed):
+    result = verify(aws, typed)
+    assert (result.returncode, ACCOUNT in result.stdout, "Scenarios" in result.stdout) == (1, True, False)
+    assert everything(aws) == []
+
+
+def test_it_passes_reports_and_leaves_only_what_was_there():
+    with local_aws() as aws:
+        aws.client("ssm").create_document(Name="team-verify-theirs", Content=text("theirs"))
+        result = verify(aws, f"{ACCOUNT}\n")
+        assert result.returncode == 0, result.stdout + result.stderr
+        assert everything(aws) == ["team-verify-theirs"]
+        assert read_document(aws, "team-verify-theirs") == Document({1: "theirs"}, 1, [])
+    assert result.stdout.count("  passed ") == len(SCENARIOS)
+    assert re.findall(r"^  (?:yes|unknown) +(\w+)", result.stdout, re.MULTILINE) == ["a_stack_stringifies_scalars"]
+
+
+def test_an_interrupted_run_cleans_up(aws):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(COMMAND, cwd=ROOT, env=aws.environment, text=True, **pipes) as process:
+        process.stdin.write(f"{ACCOUNT}\n")
+        process.stdin.close()
+        next(line for line in process.stdout if "passed" in line)
+        assert everything(aws) != []
+        process.send_signal(signal.SIGINT)
+        assert "Cleaning up" in process.stdout.read()
+    assert (process.returncode, everything(aws)) == (1, [])
+
+
+def test_each_probe_can_say_yes(monkeypatch):
+    with local_aws(ssm=(*SIMULATOR, "--all-on")) as aws:
+        for name, value in aws.settings.items():
+            monkeypatch.setenv(name, value)
+        box = Sandbox("", CONSUMER)
+        assert [probe.__name__ for probe in probes.PROBES if not probe(box)] == []
+        assert (clean_up(box), everything(aws)) == ([], [])
+
+
+def test_every_switch_is_asked_or_explained_and_no_other_target_runs_this():
+    settings = (ROOT / "simulator" / "src" / "settings.rs").read_text(encoding="utf-8")
+    switches = re.findall(r"^    (\w+),$", settings.partition("\nswitches! {")[2], re.MULTILINE)
+    assert sorted(switches) == sorted([*(probe.__name__ for probe in probes.PROBES), *probes.NOT_ASKED])
+
+    makefile = (ROOT / "Makefile").read_text(encoding="utf-8")
+    assert re.findall(r"^(\S+):.*verify-aws", makefile, re.MULTILINE) == [".PHONY"]
+    assert (makefile.count("-m verify"), "verify" in (ROOT / ".ci" / "run").read_text()) == (1, False)
