@@ -15,6 +15,8 @@ pub enum Effect {
     Hang,
     /// The call does nothing and is answered with success.
     Ignored,
+    /// The answer has this value at this JSON pointer: a state that the API model allows and no recording shows.
+    Altered { pointer: &'static str, value: Value },
     /// Somebody else's call lands first.
     Preceded { action: String, input: Value },
 }

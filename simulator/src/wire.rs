@@ -38,13 +38,16 @@ impl Simulator {
         if let Some(Effect::Preceded { action, input }) = &effect {
             world.run(&call.caller, action, input.clone()).expect("the injected call is valid");
         }
-        let answer = match &effect {
+        let mut answer = match &effect {
             Some(Effect::Error(error)) => Err(error.clone()),
             Some(Effect::Hang | Effect::Ignored) => Ok(json!({})),
             _ if call.is_write() && !world.throttle.admits_write(&world.settings) => Err(ApiError::throttling()),
             _ => tags::check_no_system_keys(Input(&call.input))
                 .and_then(|()| world.run(&call.caller, &call.action, call.input.clone())),
         };
+        if let (Some(Effect::Altered { pointer, value }), Ok(answer)) = (&effect, &mut answer) {
+            *answer.pointer_mut(pointer).expect("the answer has the altered member") = value.clone();
+        }
         call.error = answer.as_ref().err().map(|error| error.code.clone());
         world.calls.push(call);
         match effect {

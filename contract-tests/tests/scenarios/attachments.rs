@@ -138,8 +138,55 @@ fn an_imported_documents_attachments_are_taken_to_be_the_declared_ones() {
         world.outside(CREATE, attached("one", OLD));
         let mut stack = world.stack("prod");
         stack.import(attached("one", OLD));
-        stack.update(under("Retain", attached("one", OLD))).ok().wrote(&[TAG]);
+        assert!(!stack.update(under("Retain", attached("one", OLD))).ok().wrote(&[TAG]).actions().contains(&UPDATE));
     });
+}
+
+#[test]
+fn an_imported_documents_attachments_can_be_moved() {
+    let world = World::default();
+    world.outside(CREATE, attached("one", OLD));
+    let mut stack = world.stack("prod");
+    stack.import(attached("one", OLD));
+    assert_eq!(stack.update(attached("one", NEW)).model()["DefaultVersion"], "2");
+}
+
+#[test]
+fn dropping_attachments_fails_where_ssm_calls_that_a_duplicate() {
+    let world = World::with(Unverified { duplicate_ignores_metadata: true, ..Unverified::default() });
+    world.outside(CREATE, attached("one", OLD));
+    let mut stack = world.stack("prod");
+    stack.import(attached("one", OLD));
+    stack.update(plain("one")).fails("InvalidRequest", &["DuplicateDocumentContent"]);
+}
+
+#[test]
+fn removing_sharing_revokes_although_new_sources_are_recorded_first() {
+    let world = World::default();
+    let mut first = attached("one", OLD);
+    first["Sharing"] = json!({"AccountIds": [A]});
+    deployed(&world, first).update(attached("one", NEW)).ok();
+    assert_eq!(world.shares(), NOBODY);
+}
+
+#[test]
+fn a_named_version_with_attachments_cannot_lose_a_property() {
+    let world = World::default();
+    let mut named = attached("one", OLD);
+    named["VersionName"] = "first".into();
+    let mut targeted = named.clone();
+    targeted["TargetType"] = "/".into();
+    deployed(&world, targeted).update(named).refused("InvalidRequest", &["belongs to version 1"]);
+}
+
+#[test]
+fn files_that_are_carried_over_are_not_taken_for_others_of_the_same_name() {
+    let world = World::default();
+    let mut first = attached("one", OLD);
+    first["VersionName"] = "first".into();
+    deployed(&world, first).update(attached("one", NEW)).ok();
+    let back = world.cloud_control().patch(|model| model["VersionName"] = "first".into());
+    back.refused("InvalidRequest", &["belongs to version 1"]);
 }
 
 #[test]

@@ -60,3 +60,14 @@ fn an_update_does_not_grow_with_the_number_of_versions() {
     (0..900).for_each(|number| world.promote_outside(&number.to_string()));
     assert_eq!(calls(stack.update(plain("two"))), 5);
 }
+
+#[test]
+fn content_is_not_fetched_from_a_version_whose_properties_differ() {
+    let world = World::default();
+    let content = json!({"schemaVersion": "2.2", "mainSteps": [{"name": "run", "action": "aws:runShellScript"}]});
+    world.outside(CREATE, json!({"Content": format!("{content:#}")}));
+    let mut stack = world.stack("prod");
+    stack.import(doc("", json!({"Content": content})));
+    let updated = stack.update(doc("", json!({"Content": content, "TargetType": "/"})));
+    assert!(!updated.ok().actions().contains(&"GetDocument"));
+}

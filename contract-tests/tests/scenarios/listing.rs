@@ -40,3 +40,16 @@ fn a_page_of_released_documents_is_skipped_and_max_results_is_kept() {
     request["maxResults"] = 1.into();
     assert_eq!(pages(&world, request), [["Doc1"], ["Doc2"]]);
 }
+
+#[test]
+fn a_page_costs_one_call_and_a_run_of_empty_ones_at_most_twenty_five() {
+    let world = World::default();
+    for number in 0..26 {
+        deployed(&world, under("Retain", doc("one", json!({"Name": format!("Doc{number:02}")})))).delete().ok();
+    }
+    let mut request = world.cloud_control().request("LIST", &Value::Null);
+    assert_eq!(world.run(&request).ok().actions(), ["ListDocuments"]);
+    request["maxResults"] = 1.into();
+    let listed = world.run(&request);
+    assert_eq!((listed.ok().calls.len(), listed.event()["nextToken"].is_string()), (25, true));
+}

@@ -76,6 +76,10 @@ mod prelude {
         world.configure(|settings| settings.unreachable_sources = [url.to_owned()].into());
     }
 
+    pub fn described_with(pointer: &'static str, value: &str) -> Fault {
+        Fault::on(DESCRIBE, Effect::Altered { pointer, value: value.into() })
+    }
+
     pub fn deny(world: &World, action: &str) {
         world.ssm.inject(Fault::on(action, Effect::Error(ApiError::denied(action))).always());
     }

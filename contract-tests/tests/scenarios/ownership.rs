@@ -47,7 +47,7 @@ fn a_released_document_goes_to_others_only_with_adopt_existing() {
         let world = World::default();
         release(&world, plain("one"));
         let mut other = if by_stack { world.stack("other") } else { world.cloud_control() };
-        other.create(under("Retain", plain("two"))).refused("AlreadyExists", &["AdoptExisting"]);
+        other.create(under("Retain", plain("two"))).refused("AlreadyExists", &["set AdoptExisting to true"]);
         other.create(adopting("Retain", plain("two"))).ok();
         assert_eq!((world.history().as_str(), owner(&world)), ("1:one *2:two", other.stack_id));
     }
@@ -255,4 +255,33 @@ fn the_last_stack_to_update_owns_it_and_cloud_control_changes_no_owner() {
     assert_eq!(owner(&world), second.stack_id);
     first.delete().refused("InvalidRequest", &["stack other"]);
     second.delete().ok();
+}
+
+#[test]
+fn the_rollback_of_a_replacement_by_the_default_type_leaves_the_original() {
+    let world = World::default();
+    let mut stack = deployed(&world, doc("one", json!({"DocumentType": "Policy"})));
+    stack.create(plain("one")).refused("AlreadyExists", &["Policy, not Command"]);
+    stack.delete().refused("NotFound", &["another type"]);
+}
+
+#[test]
+fn a_document_of_amazons_or_one_that_is_being_deleted_is_not_there() {
+    for (pointer, value) in [("/Document/Owner", "Amazon"), ("/Document/Status", "Deleting")] {
+        let world = World::default();
+        let mut stack = deployed(&world, plain("one"));
+        world.ssm.inject(described_with(pointer, value).always());
+        stack.read().refused("NotFound", &[]);
+        stack.update(plain("two")).refused("NotFound", &[]);
+    }
+}
+
+#[test]
+fn a_create_waits_for_an_earlier_document_of_its_name_to_go() {
+    let world = World::default();
+    world.create_outside("old");
+    world.ssm.inject(described_with("/Document/Status", "Deleting"));
+    world.ssm.inject(Fault::on(DESCRIBE, Effect::Preceded { action: DELETE.into(), input: json!({"Name": NAME}) }));
+    deployed(&world, plain("new"));
+    assert_eq!(world.history(), "*1:new");
 }

@@ -311,3 +311,20 @@ fn each_per_version_property_is_set_changed_and_removed_and_each_step_rolls_back
         });
     }
 }
+
+#[test]
+fn the_rollback_of_a_property_that_was_never_promoted_reaches_latest() {
+    let world = World::default();
+    let mut stack = deployed(&world, doc("one", json!({"TargetType": "/"})));
+    world.ssm.inject(Fault::on(PROMOTE, Effect::Error(ApiError::denied(PROMOTE))));
+    stack.update(doc("one", json!({"TargetType": "/AWS::EC2::Instance"}))).fails("AccessDenied", &[]);
+    stack.roll_back().ok();
+    assert_eq!(world.describe("$LATEST")["TargetType"], "/");
+}
+
+#[test]
+fn a_surprising_hash_on_a_new_version_is_checked_against_its_bytes() {
+    let world = World::default();
+    world.ssm.inject(described_with("/Document/Hash", &"0".repeat(64)).always());
+    world.stack("prod").create(plain("one")).ok().wrote(&[CREATE]);
+}
