@@ -17,7 +17,7 @@ SEEDS ?= 0..100000
 # Give `make package` another binary, such as one that cargo-lambda built, by setting this.
 BOOTSTRAP ?= $(CARGO_TARGET_DIR)/release/bootstrap
 
-.PHONY: demo local install install-organization verify-aws test test-clients lint package test-package test-corpus soak mutants bench generated build FORCE
+.PHONY: demo local install install-organization verify-aws test test-clients lint package cdk test-package test-corpus soak mutants bench generated build FORCE
 
 demo: build $(VENV)/local.installed
 	@$(BIN)/python -m local.demo
@@ -35,8 +35,9 @@ install-organization: package
 verify-aws: $(VENV)/local.installed
 	@exec $(BIN)/python -m verify $(if $(NAME_PREFIX),--prefix $(NAME_PREFIX)) $(if $(CONSUMER),--consumer $(CONSUMER))
 
-test: lint build $(GUARD_RAIL)/installed
+test: lint build cdk $(GUARD_RAIL)/installed
 	cargo test --locked --workspace
+	npm test --silent --prefix cdk
 	$(BIN)/pytest -m 'not package and not clients'
 
 lint: $(VENV)/test.installed $(API_MODELS)/installed node_modules/.installed
@@ -46,13 +47,21 @@ lint: $(VENV)/test.installed $(API_MODELS)/installed node_modules/.installed
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/shellcheck .ci/run bench/prepare.sh examples/cloud-control/lifecycle.sh
+	npx prettier --check --ignore-path .gitignore '**/*.{ts,js,mjs}' '!**/*.generated.ts'
 	npx eslint --max-warnings 0
 	$(BIN)/cfn-lint
 	$(BIN)/python -m scripts.reference | diff docs/properties.md - || { echo 'Run `make generated`.'; exit 1; }
+	$(BIN)/python -m scripts.cdk_l1 | diff cdk/src/schema.generated.ts - || { echo 'Run `make generated`.'; exit 1; }
 	$(API_INPUTS) | cmp grammar/src/api-inputs.txt - || { echo 'Run `make generated`.'; exit 1; }
 
 package: $(BOOTSTRAP)
 	$(PYTHON) -m scripts.package $(BOOTSTRAP) dist
+
+cdk: cdk/dist/built
+
+cdk/dist/built: cdk/node_modules/.installed cdk/README.md $(wildcard cdk/src/*.ts cdk/src/private/*.ts deploy/*.yaml)
+	rm -rf cdk/dist && npm run --silent --prefix cdk build && npm run --silent --prefix cdk package
+	touch $@
 
 # Apart from `test`, because only x86_64 Linux can run the package.
 test-package: package build $(VENV)/test.installed
@@ -63,8 +72,9 @@ test-clients: build $(VENV)/test.installed $(CLIENTS)/installed node_modules/.in
 	$(BIN)/pytest -m clients
 
 # CORPUS is a folder of documents that SOURCES.tsv lists by `file`, `format` and `type`.
-test-corpus:
+test-corpus: cdk
 	CORPUS=$(abspath $(CORPUS)) cargo test --locked --workspace --test scenarios -- --ignored --nocapture corpus
+	CORPUS=$(abspath $(CORPUS)) node --test cdk/tests/corpus.js
 
 soak:
 	SEEDS=$(SEEDS) cargo test --locked --profile soak -p contract-tests --test scenarios -- model::
@@ -81,6 +91,7 @@ bench: package build $(PEERS)/installed
 
 generated: $(VENV)/test.installed $(API_MODELS)/installed
 	$(PYTHON) -m scripts.reference > docs/properties.md
+	$(PYTHON) -m scripts.cdk_l1 > cdk/src/schema.generated.ts
 	$(API_INPUTS) > grammar/src/api-inputs.txt
 
 # The whole workspace, as the tests build it, so that the AWS SDK is compiled once.
@@ -117,6 +128,10 @@ $(CLIENTS)/installed: requirements/clients.txt
 
 node_modules/.installed: package-lock.json
 	npm ci --silent
+	touch $@
+
+cdk/node_modules/.installed: cdk/package-lock.json
+	cd cdk && npm ci --silent
 	touch $@
 
 %/node_modules/.installed: %/package.json

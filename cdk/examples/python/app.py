@@ -1,0 +1,61 @@
+"""cdk deploy --app "python app.py" --context package=versioned-ssm-document.zip --all"""
+
+import hashlib
+from pathlib import Path
+
+import aws_cdk as cdk
+import cdk_versioned_ssm_document as documents
+
+SCRIPT = Path("../restart.py")
+
+app = cdk.App()
+stack = cdk.Stack(app, "Runbooks")
+
+# Leave `package` out if the type is registered already.
+if package_path := app.node.try_get_context("package"):
+    registration = cdk.Stack(app, "DocumentType")
+    assets = f"arn:{cdk.Aws.PARTITION}:s3:::cdk-hnb659fds-assets-{cdk.Aws.ACCOUNT_ID}-{cdk.Aws.REGION}"
+    documents.TypeRegistration(registration, "Type", package_path=package_path, attachment_bucket_arns=[assets])
+    stack.add_stack_dependency(registration)
+
+patch = documents.Document(
+    stack,
+    "Patch",
+    content=documents.DocumentContent.from_file("../patch.yaml"),
+    deletion_policy=documents.DocumentDeletionPolicy.RETAIN_IF_SHARED,
+)
+patch.share_with("111111111111", "222222222222")
+patch.add_association(
+    "Weekly",
+    targets=[documents.AssociationTarget.tag("Patch", "weekly")],
+    parameters={"Packages": ["kernel*"]},
+    schedule=cdk.aws_events.Schedule.cron(week_day="TUE#2", hour="2", minute="0"),
+    schedule_offset=cdk.Duration.days(2),
+    compliance_severity=documents.ComplianceSeverity.HIGH,
+)
+
+inputs = {"Runtime": "python3.11", "Handler": "restart.main", "Attachment": "restart.py"}
+restart = documents.Document(
+    stack,
+    "Restart",
+    document_type=documents.DocumentType.AUTOMATION,
+    attachments=[documents.Attachment.from_asset(str(SCRIPT))],
+    content=documents.DocumentContent.from_object(
+        {
+            "schemaVersion": "0.3",
+            "mainSteps": [
+                {
+                    "name": "restart",
+                    "action": "aws:executeScript",
+                    "isEnd": True,
+                    "inputs": {**inputs, "InputPayload": {"service": "agent", "attempts": 3}},
+                }
+            ],
+            "files": {"restart.py": {"checksums": {"sha256": hashlib.sha256(SCRIPT.read_bytes()).hexdigest()}}},
+        }
+    ),
+)
+restart.grant_start_automation(cdk.aws_iam.Role(stack, "Operator", assumed_by=cdk.aws_iam.AccountRootPrincipal()))
+
+cdk.Tags.of(stack).add("team", "platform")
+app.synth()

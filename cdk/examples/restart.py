@@ -1,0 +1,2 @@
+def main(event: dict[str, str], _context: object) -> dict[str, str]:
+    return {"restarted": event["service"]}

@@ -1,0 +1,83 @@
+// cdk deploy --app "node app.js" --context package=versioned-ssm-document.zip --all
+import * as cdk from "aws-cdk-lib";
+import * as events from "aws-cdk-lib/aws-events";
+import * as iam from "aws-cdk-lib/aws-iam";
+import * as documents from "cdk-versioned-ssm-document";
+import { AssociationTarget, Document, DocumentContent, DocumentDeletionPolicy } from "cdk-versioned-ssm-document";
+
+const app = new cdk.App();
+const stack = new cdk.Stack(app, "Runbooks");
+
+// Leave `package` out if the type is registered already. With `organization` and `unit`, it goes to that OU.
+const packagePath: string | undefined = app.node.tryGetContext("package");
+if (packagePath) {
+  const registration = new cdk.Stack(app, "DocumentType");
+  const organizationId: string | undefined = app.node.tryGetContext("organization");
+  if (organizationId) {
+    const organizationalUnitIds = [app.node.getContext("unit")];
+    new documents.OrganizationRegistration(registration, "Type", {
+      packagePath,
+      organizationId,
+      organizationalUnitIds,
+    });
+  } else {
+    new documents.TypeRegistration(registration, "Type", { packagePath });
+  }
+  stack.addStackDependency(registration);
+}
+
+const consumers = new cdk.CfnParameter(stack, "Consumers", { type: "CommaDelimitedList", default: "" });
+const stage = new cdk.CfnParameter(stack, "Stage", { default: "dev" });
+const isProduction = new cdk.CfnCondition(stack, "IsProduction", {
+  expression: cdk.Fn.conditionEquals(stage.valueAsString, "prod"),
+});
+
+const patch = new Document(stack, "Patch", {
+  documentName: "PatchFleet",
+  content: DocumentContent.fromFile("../patch.yaml"),
+  deletionPolicy: DocumentDeletionPolicy.ifCondition(
+    isProduction,
+    DocumentDeletionPolicy.RETAIN,
+    DocumentDeletionPolicy.DELETE,
+  ),
+});
+patch.shareWith(...consumers.valueAsList);
+
+const calendar = new Document(stack, "Calendar", {
+  documentType: documents.DocumentType.CHANGE_CALENDAR,
+  content: DocumentContent.fromString(
+    "BEGIN:VCALENDAR\r\nPRODID:-//AWS//Change Calendar 1.0//EN\r\nVERSION:2.0\r\nX-CALENDAR-TYPE:DEFAULT_OPEN\r\nEND:VCALENDAR\r\n",
+  ),
+});
+const weekly = patch.addAssociation("Weekly", {
+  targets: [AssociationTarget.tag("Patch", "weekly")],
+  schedule: events.Schedule.cron({ weekDay: "SUN", hour: "2", minute: "0" }),
+  applyOnlyAtCronInterval: true,
+  calendars: [calendar],
+  maxConcurrency: documents.Threshold.percent(10),
+  maxErrors: documents.Threshold.count(1),
+});
+
+const rollout = new Document(stack, "Rollout", {
+  documentName: "Rollout",
+  documentType: documents.DocumentType.AUTOMATION,
+  content: DocumentContent.fromObject({
+    schemaVersion: "0.3",
+    description: `Patch ${stage.valueAsString}`,
+    mainSteps: [
+      {
+        name: "patch",
+        action: "aws:runCommand",
+        isCritical: true,
+        inputs: { DocumentName: patch.documentName, Targets: [{ Key: "tag:Patch", Values: ["now"] }] },
+      },
+    ],
+  }),
+});
+
+const operator = new iam.Role(stack, "Operator", { assumedBy: new iam.AccountRootPrincipal() });
+rollout.grantStartAutomation(operator);
+patch.grantSendCommand(operator, { tags: { Patch: "now" } });
+
+cdk.Tags.of(stack).add("team", "platform");
+new cdk.CfnOutput(stack, "AssociationId", { value: weekly.associationId });

@@ -1,0 +1,64 @@
+import { readFileSync } from "node:fs";
+import { extname } from "node:path";
+import { Stack, Token } from "aws-cdk-lib";
+import { Construct } from "constructs";
+import { DocumentFormat } from "./schema.generated";
+
+const FORMAT_OF_EXTENSION: Record<string, DocumentFormat | undefined> = {
+  ".json": DocumentFormat.JSON,
+  ".yaml": DocumentFormat.YAML,
+  ".yml": DocumentFormat.YAML,
+};
+
+/** The content of a document. It always reaches the template as a string, so no boolean or number loses its type. */
+export class DocumentContent {
+  /**
+   * A UTF-8 file, with its comments and line ends.
+   *
+   * @param format By default its extension decides, and failing that as for a string.
+   */
+  public static fromFile(path: string, format?: DocumentFormat): DocumentContent {
+    const bytes = readFileSync(path);
+    let text: string;
+    try {
+      text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    } catch {
+      throw new Error(`${path} is not UTF-8. Save it in that encoding.`);
+    }
+    return new DocumentContent(() => text, format ?? FORMAT_OF_EXTENSION[extname(path).toLowerCase()], path);
+  }
+
+  /**
+   * Text, in which tokens resolve.
+   *
+   * @param format By default TEXT for a change calendar, JSON if it opens with `{`, and otherwise YAML.
+   */
+  public static fromString(text: string, format?: DocumentFormat): DocumentContent {
+    return new DocumentContent(() => text, format);
+  }
+
+  /** An object, stored as JSON, in which tokens resolve. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- jsii's type for JSON
+  public static fromObject(document: { [key: string]: any }): DocumentContent {
+    // SSM wants text there, and 2.0 is 2 to JavaScript.
+    const { schemaVersion } = document;
+    const isNumber = typeof schemaVersion === "number" && !Token.isUnresolved(schemaVersion);
+    const typed = isNumber ? { ...document, schemaVersion: schemaVersion.toFixed(1) } : document;
+    return new DocumentContent((scope) => Stack.of(scope).toJsonString(typed), DocumentFormat.JSON);
+  }
+
+  /**
+   * @param format The format, if it is known without the document's type.
+   * @param path The file that it came from, if any.
+   */
+  private constructor(
+    private readonly text: (scope: Construct) => string,
+    public readonly format?: DocumentFormat,
+    public readonly path?: string,
+  ) {}
+
+  /** The string for the template of the stack that `scope` is in. */
+  public render(scope: Construct): string {
+    return this.text(scope);
+  }
+}

@@ -1,0 +1,27 @@
+import { CfnCondition, Fn } from "aws-cdk-lib";
+
+/** What becomes of a document when its resource is deleted. */
+export class DocumentDeletionPolicy {
+  /** Revoke every share, and delete the document with all its versions. */
+  public static readonly DELETE = new DocumentDeletionPolicy("Delete");
+  /** Keep it if it is shared, and otherwise delete it. */
+  public static readonly RETAIN_IF_SHARED = new DocumentDeletionPolicy("RetainIfShared");
+  /** Revoke every share, and keep the document. */
+  public static readonly RETAIN_UNSHARED = new DocumentDeletionPolicy("RetainUnshared");
+  /** Keep it, with its shares. */
+  public static readonly RETAIN = new DocumentDeletionPolicy("Retain");
+  /** Fail the deletion. */
+  public static readonly PROTECT = new DocumentDeletionPolicy("Protect");
+
+  /** One of two policies, chosen at deploy time. Either may be another such choice. */
+  public static ifCondition(
+    condition: CfnCondition,
+    whenTrue: DocumentDeletionPolicy,
+    whenFalse: DocumentDeletionPolicy,
+  ): DocumentDeletionPolicy {
+    return new DocumentDeletionPolicy(Fn.conditionIf(condition.logicalId, whenTrue.value, whenFalse.value).toString());
+  }
+
+  /** @param value The value of the property, which may be a token. */
+  private constructor(public readonly value: string) {}
+}

@@ -1,0 +1,10 @@
+export * from "./association";
+export * from "./association-values";
+export * from "./attachment";
+export * from "./content";
+export * from "./deletion-policy";
+export * from "./document";
+export * from "./document-base";
+export * from "./pin";
+export * from "./registration";
+export { CfnDocument, CfnDocumentProps, CloudProvider, DocumentFormat, DocumentType } from "./schema.generated";

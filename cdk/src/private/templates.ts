@@ -1,0 +1,62 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { FileSystem, Stack } from "aws-cdk-lib";
+import { CfnInclude } from "aws-cdk-lib/cloudformation-include";
+import { Construct } from "constructs";
+import { settleConditions } from "./conditions";
+import { isKnown, refuse } from "./refuse";
+import { parseYaml } from "./yaml";
+
+interface Parameter {
+  readonly Default?: string | number;
+  readonly AllowedPattern?: string;
+  readonly ConstraintDescription?: string;
+  readonly MinValue?: number;
+  readonly MaxValue?: number;
+}
+
+export type Values = Record<string, string | number | boolean | string[] | undefined>;
+
+/** The build copies the templates from the repository's `deploy` folder. */
+export function textOf(name: string): string {
+  return readFileSync(join(__dirname, "..", "..", "templates", `${name}.yaml`), "utf8");
+}
+
+function load(name: string): { Parameters: Record<string, Parameter> } {
+  return parseYaml(textOf(name)) as ReturnType<typeof load>;
+}
+
+/** Holds values to a template's own constraints, which CloudFormation no longer sees once they are written into it. */
+export function check(scope: Construct, name: string, values: Values): void {
+  for (const [key, parameter] of Object.entries(load(name).Parameters)) {
+    const { AllowedPattern: pattern, MinValue: least = -Infinity, MaxValue: most = Infinity } = parameter;
+    for (const value of [values[key]].flat().filter(isKnown)) {
+      if (typeof value === "number" && !(value >= least && value <= most)) {
+        refuse(scope, `${key} is ${value}, but must be from ${least} to ${most}.`);
+      }
+      if (pattern && !new RegExp(`^(${pattern})$`).test(String(value))) {
+        refuse(scope, `${key} is "${value}", but ${parameter.ConstraintDescription ?? `must match ${pattern}`}.`);
+      }
+    }
+  }
+}
+
+/** Leaves no parameter in the stack: `cdk deploy` would keep its old value when the default changed. */
+export function include(scope: Construct, name: string, values: Values): CfnInclude {
+  check(scope, name, values);
+  const [template, stack] = [load(name), Stack.of(scope)];
+  const given = Object.entries(template.Parameters).map(([key, { Default }]) => [key, values[key] ?? Default]);
+  const parameters = Object.fromEntries(given);
+  const known = { ...parameters, "AWS::AccountId": stack.account };
+  const settled = settleConditions(template, (operand) => stack.resolve(known[operand.Ref] ?? operand));
+
+  // CfnInclude reads only from a file.
+  const folder = FileSystem.mkdtemp("versioned-ssm-document-");
+  try {
+    const templateFile = join(folder, `${name}.json`);
+    writeFileSync(templateFile, JSON.stringify(settled));
+    return new CfnInclude(scope, name, { templateFile, parameters });
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,212 @@
+import { statSync } from "node:fs";
+import { CfnResource, CfnStackSet, Fn, RemovalPolicy, Stack } from "aws-cdk-lib";
+import * as iam from "aws-cdk-lib/aws-iam";
+import * as logs from "aws-cdk-lib/aws-logs";
+import * as s3 from "aws-cdk-lib/aws-s3";
+import { Asset } from "aws-cdk-lib/aws-s3-assets";
+import { BucketDeployment, Source } from "aws-cdk-lib/aws-s3-deployment";
+import { Construct, IConstruct } from "constructs";
+import { refuse } from "./private/refuse";
+import { checkAccount } from "./private/shares";
+import { check, include, textOf, Values } from "./private/templates";
+import { CfnDocument } from "./schema.generated";
+
+/** The package, and the limits of the role that the type acts as, whoever deploys. */
+export interface TypeRegistrationProps {
+  /** The path of `versioned-ssm-document.zip`, which `make package` writes. A new one upgrades the type. */
+  readonly packagePath: string;
+  /**
+   * The type may touch only documents whose names start with this.
+   *
+   * @default - any name
+   */
+  readonly documentNamePrefix?: string;
+  /**
+   * The name, with any path, of a policy that bounds the type's roles.
+   *
+   * @default - none
+   */
+  readonly permissionsBoundaryName?: string;
+  /**
+   * The roles that a runbook may name as its `assumeRole`. Wildcards are allowed.
+   *
+   * @default - none
+   */
+  readonly passableRoleArns?: string[];
+  /**
+   * The buckets, or folders of them, from which attachments may be read.
+   *
+   * @default - none
+   */
+  readonly attachmentBucketArns?: string[];
+  /**
+   * How long the record of writes and revoked shares is kept.
+   *
+   * @default RetentionDays.THIRTEEN_MONTHS
+   */
+  readonly logRetention?: logs.RetentionDays;
+}
+
+/** Registers `Versioned::SSM::Document` in the stack's account and region. It belongs in a stack of its own. */
+export class TypeRegistration extends Construct {
+  /** The role that the type acts as. */
+  public readonly executionRole: iam.IRole;
+  /** The log group of its handlers. */
+  public readonly logGroup: logs.ILogGroup;
+
+  constructor(scope: Construct, id: string, props: TypeRegistrationProps) {
+    super(scope, id);
+    const values = checkedValues(this, props);
+    const asset = new Asset(this, "Package", { path: props.packagePath });
+    const template = include(this, "type", { ...values, PackageUrl: asset.s3ObjectUrl });
+    this.executionRole = iam.Role.fromRoleName(this, "ExecutionRole", template.getResource("ExecutionRole").ref);
+    this.logGroup = logs.LogGroup.fromLogGroupName(this, "LogGroup", template.getResource("LogGroup").ref);
+    this.node.addValidation({ validate: () => usesInSameStack(this) });
+  }
+}
+
+/** Where in an organization the type is registered, and how fast. */
+export interface OrganizationRegistrationProps extends TypeRegistrationProps {
+  /** The organization, whose accounts alone may read the package. */
+  readonly organizationId: string;
+  /** OUs, or the root. Taking one off the list uninstalls the type from its accounts. */
+  readonly organizationalUnitIds: string[];
+  /**
+   * The regions. Taking one off the list uninstalls the type there.
+   *
+   * @default - the stack's
+   */
+  readonly regions?: string[];
+  /**
+   * The management account, if the stack is in a delegated administrator.
+   *
+   * @default - the stack's account
+   */
+  readonly managementAccountId?: string;
+  /**
+   * Whether an account that joins one of the OUs gets the type.
+   *
+   * @default true
+   */
+  readonly autoDeployment?: boolean;
+  /**
+   * Whether an account that leaves keeps the type. If not, its stacks can no longer change their documents.
+   *
+   * @default true
+   */
+  readonly retainStacksOnAccountRemoval?: boolean;
+  /**
+   * The share of accounts that is deployed to at a time.
+   *
+   * @default 25
+   */
+  readonly maxConcurrentPercentage?: number;
+  /**
+   * The share of accounts that may fail before the rollout stops.
+   *
+   * @default 0
+   */
+  readonly failureTolerancePercentage?: number;
+  /**
+   * Whether the regions are deployed to at once.
+   *
+   * @default false
+   */
+  readonly parallelRegions?: boolean;
+}
+
+/**
+ * Registers `Versioned::SSM::Document` across an organization, through a service-managed StackSet. It belongs in a stack
+ * of its own. The management account gets nothing from a StackSet, and needs a `TypeRegistration`.
+ */
+export class OrganizationRegistration extends Construct {
+  /** For `AutoDeployment.DependsOn` of a StackSet that uses the type. */
+  public readonly stackSetArn: string;
+
+  constructor(scope: Construct, id: string, props: OrganizationRegistrationProps) {
+    super(scope, id);
+    const { account, region } = Stack.of(this);
+    const { managementAccountId = account, organizationId, organizationalUnitIds, regions = [region] } = props;
+    const values = checkedValues(this, props);
+    checkAccount(this, managementAccountId);
+    for (const [name, value] of Object.entries({ organizationId, organizationalUnitIds, regions })) {
+      if (value.length === 0) refuse(this, `${name} is empty. Give it a value.`);
+    }
+
+    // Member accounts cannot read the CDK's asset bucket.
+    const storage = include(this, "bucket", { OrganizationId: organizationId });
+    const bucket = storage.getResource("Bucket");
+    bucket.applyRemovalPolicy(RemovalPolicy.RETAIN);
+    const copy = new BucketDeployment(this, "Package", {
+      sources: [Source.asset(props.packagePath)],
+      destinationBucket: s3.Bucket.fromBucketName(this, "Destination", bucket.ref),
+      extract: false,
+      // A rollback, and an account that joins meanwhile, need the earlier package.
+      prune: false,
+    });
+
+    const template = include(this, "organization", {
+      ...values,
+      // A StackSet's parameters are text.
+      LogRetentionDays: values.LogRetentionDays?.toString(),
+      ManagementAccountId: managementAccountId,
+      Bucket: bucket.ref,
+      PackageKey: Fn.select(0, copy.objectKeys),
+      TemplateKey: "unused",
+      OrganizationalUnitIds: organizationalUnitIds,
+      Regions: regions,
+      AutoDeployment: props.autoDeployment ?? true,
+      RetainStacksOnAccountRemoval: props.retainStacksOnAccountRemoval ?? true,
+      MaxConcurrentPercentage: props.maxConcurrentPercentage,
+      FailureTolerancePercentage: props.failureTolerancePercentage,
+      RegionConcurrencyType: props.parallelRegions ? "PARALLEL" : undefined,
+    });
+    const stackSet = template.getResource("StackSet") as CfnStackSet;
+    stackSet.templateUrl = undefined;
+    stackSet.templateBody = textOf("type");
+    stackSet.node.addDependency(storage.getResource("Policy"));
+    this.stackSetArn = template.getOutput("StackSetArn").value;
+    this.node.addValidation({ validate: () => usesInSameStack(this) });
+  }
+}
+
+/** The parameters of type.yaml. */
+function checkedValues(scope: Construct, props: TypeRegistrationProps): Values {
+  if (!props.packagePath.endsWith(".zip") || !statSync(props.packagePath, { throwIfNoEntry: false })?.isFile()) {
+    refuse(
+      scope,
+      `packagePath is "${props.packagePath}", which is no zip file. Name the one that \`make package\` writes.`,
+    );
+  }
+  if (props.logRetention === logs.RetentionDays.INFINITE) {
+    refuse(scope, "logRetention cannot be INFINITE. The longest is TEN_YEARS.");
+  }
+  const values: Values = {
+    DocumentNamePrefix: props.documentNamePrefix,
+    PermissionsBoundary: props.permissionsBoundaryName,
+    PassableRoleArns: props.passableRoleArns?.join(","),
+    AttachmentBucketArns: props.attachmentBucketArns?.join(","),
+    LogRetentionDays: props.logRetention,
+  };
+  check(scope, "type", values);
+  return values;
+}
+
+function usesInSameStack(registration: Construct): string[] {
+  const stack = outermostStack(registration);
+  const type = CfnDocument.CFN_RESOURCE_TYPE_NAME;
+  const isUse = (found: IConstruct) =>
+    CfnResource.isCfnResource(found) && found.cfnResourceType === type && outermostStack(found) === stack;
+  const use = stack.node.findAll().find(isUse);
+  if (!use) return [];
+  return [
+    `The stack ${stack.node.path} both registers ${type} and uses it, at ${use.node.path}. CloudFormation refuses a ` +
+      "template with a type that is not registered yet, so the first deploy would fail. Give the registration a stack " +
+      "of its own, and make this one depend on it.",
+  ];
+}
+
+function outermostStack(construct: IConstruct): Stack {
+  const stack = Stack.of(construct);
+  return stack.nestedStackParent ? outermostStack(stack.nestedStackParent) : stack;
+}

@@ -1,0 +1,86 @@
+const assert = require("node:assert/strict");
+const { test } = require("node:test");
+const cdk = require("aws-cdk-lib");
+const { DocumentContent } = require("..");
+const { SCRIPT, newDocument, newStack, properties, refused, saved } = require("./support");
+
+const { fromFile, fromObject, fromString } = DocumentContent;
+const rendered = (content, props) => properties(newDocument({ content, ...props }));
+const running = (command, parameters) =>
+  fromObject({ parameters, mainSteps: [{ action: "aws:runShellScript", inputs: { runCommand: [command] } }] });
+
+test("a file keeps its comments, line ends and letters, and its extension gives the format", () => {
+  const text = "# Größe 大\r\n{schemaVersion: '2.2'}\r\n";
+  assert.deepEqual(rendered(fromFile(saved("doc.YML", `\uFEFF${text}`))), { Content: text, DocumentFormat: "YAML" });
+  assert.deepEqual(rendered(fromFile(saved("doc.json", "{\n\t}"))), { Content: "{\n\t}", DocumentFormat: "JSON" });
+  const calendar = "BEGIN:VCALENDAR\r\n: [\r\n";
+  assert.equal(rendered(fromFile(saved("open.ics", calendar)), { documentType: "ChangeCalendar" }).Content, calendar);
+});
+
+test("a file in another encoding is refused by name", () => {
+  refused(() => fromFile(saved("wide.yaml", Buffer.from(`\uFEFF${SCRIPT}`, "utf16le"))), "wide.yaml", "UTF-8");
+  refused(() => fromFile(saved("latin.yaml", Buffer.from("# Größe", "latin1"))), "latin.yaml", "UTF-8");
+});
+
+test("an object keeps every type, what is empty, and what looks like an intrinsic", () => {
+  const object = {
+    a: [true, 1.5, "007", 'say "hi"\n', null],
+    b: {},
+    c: [],
+    d: { Ref: "Theirs" },
+    e: { "Fn::Join": ["", ["a", "b"]] },
+    f: null,
+  };
+  assert.deepEqual(JSON.parse(rendered(fromObject(object)).Content), object);
+  assert.equal(rendered(fromObject({ schemaVersion: 2.0 })).Content, '{"schemaVersion":"2.0"}');
+});
+
+test("tokens resolve, and a number stays one", () => {
+  const joined = (content) => {
+    const stack = newStack();
+    const seconds = new cdk.CfnParameter(stack, "Seconds", { type: "Number" }).valueAsNumber;
+    return properties(newDocument({ content: content(cdk.Aws.STACK_NAME, seconds) }, stack)).Content["Fn::Join"][1];
+  };
+  const [name, seconds] = [{ Ref: "AWS::StackName" }, { Ref: "Seconds" }];
+  assert.deepEqual(
+    joined((a, b) => fromObject({ a: `in ${a}`, b })),
+    ['{"a":"in ', name, '","b":', seconds, "}"],
+  );
+  assert.deepEqual(
+    joined((a, b) => fromString(`a: [${a}, ${b}]`)),
+    ["a: [", name, ", ", seconds, "]"],
+  );
+  assert.deepEqual(rendered(fromString(cdk.Aws.STACK_NAME)).Content, name);
+});
+
+test("content that does not parse is refused with its file and place", () => {
+  refused(() => rendered(fromFile(saved("broken.yaml", "a:\n\t- b"))), "Stack/Doc", "broken.yaml is not YAML", "2:1");
+  refused(() => rendered(fromString('{"a": 1,}')), "is not JSON", "position 8");
+  refused(() => rendered(fromString(`{"a": "${cdk.Aws.STACK_NAME}`)), "is not JSON");
+  refused(() => rendered(fromString("runbooks/patch.yaml")), "runbooks/patch.yaml", "fromFile");
+  refused(() => rendered(fromString(" \n")), "empty");
+});
+
+test("the size limit is in bytes", () => {
+  const ofSize = (bytes) => fromString(`a: ä${"x".repeat(bytes - 5)}`);
+  assert.equal(Buffer.byteLength(rendered(ofSize(65_536)).Content), 65_536);
+  refused(() => rendered(ofSize(65_537)), "65537 bytes", "65536", "attachments");
+});
+
+test("a parameter that nothing declares is refused with its place and the declared ones", () => {
+  const content = running("echo {{Mesage}} {{ Message }}", { Message: { type: "String" } });
+  refused(() => rendered(content), "{{ Mesage }}", "/mainSteps/0/inputs/runCommand/0", "one of Message");
+  refused(() => rendered(running(`echo ${cdk.Aws.STACK_NAME} {{ Other }}`)), "{{ Other }}");
+  assert.ok(rendered(content, { checkContent: false }).Content.includes("Mesage"));
+});
+
+test("what only looks like such a parameter is let through", () => {
+  const harmless = [
+    [running("{{ssm:/a/b}} {{ step.Output }} {{ global:REGION }} {{.Names}} {{ RESOURCE_ID }}")],
+    [fromString("# {{ Comment }}\ndescription: '{{ Prose }}'\nmainSteps: [{inputs: {Script: \"f'{{x}}'\"}}]")],
+    [fromString("templateBody: {a: !Ref B, c: !If [d, e, f], g: '{{ h }}'}"), { documentType: "CloudFormation" }],
+    [fromString("a: &loop [*loop]")],
+    [fromString(`{"a": ${"[".repeat(20_000)}${"]".repeat(20_000)}}`)],
+  ];
+  for (const [content, props] of harmless) assert.equal(typeof rendered(content, props).Content, "string");
+});

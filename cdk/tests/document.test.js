@@ -1,0 +1,229 @@
+const assert = require("node:assert/strict");
+const { dirname } = require("node:path");
+const { test } = require("node:test");
+const cdk = require("aws-cdk-lib");
+const { Annotations, Match } = require("aws-cdk-lib/assertions");
+const schema = require("../../schema/versioned-ssm-document.json");
+const { Attachment, CfnDocument, Document, DocumentContent, DocumentDeletionPolicy, VersionPin } = require("..");
+const { A, B, SCRIPT, newDocument, newStack, properties, refused, resources, saved } = require("./support");
+
+const ATTRIBUTES = schema.readOnlyProperties.map((path) => path.replace("/properties/", ""));
+
+test("a plain document declares nothing but its content", () => {
+  assert.deepEqual(properties(newDocument({ cloudProviders: [], requires: [] })), { Content: SCRIPT });
+});
+
+test("every property of the schema can be set", () => {
+  const stack = newStack();
+  const document = newDocument(
+    {
+      documentName: "Settings",
+      documentType: "ApplicationConfiguration",
+      content: DocumentContent.fromObject({ on: true }),
+      versionName: "v1",
+      displayName: "The settings",
+      targetType: "/",
+      cloudProviders: ["AWS", "Azure"],
+      attachments: [
+        Attachment.fromBucket(cdk.aws_s3.Bucket.fromBucketName(stack, "Bucket", "releases"), "v1/tool.zip"),
+      ],
+      requires: [{ document: Document.fromDocumentName(stack, "Schema", "Schema"), version: "2" }],
+      pin: VersionPin.byName("v0"),
+      sharing: { public: true },
+      deletionPolicy: DocumentDeletionPolicy.PROTECT,
+      adoptExisting: true,
+    },
+    stack,
+  );
+  cdk.Tags.of(stack).add("team", "ops");
+  const expected = {
+    Name: "Settings",
+    DocumentType: "ApplicationConfiguration",
+    Content: '{"on":true}',
+    DocumentFormat: "JSON",
+    VersionName: "v1",
+    DisplayName: "The settings",
+    TargetType: "/",
+    CloudProviders: ["AWS", "Azure"],
+    Attachments: [{ Key: "S3FileUrl", Values: ["s3://releases/v1/tool.zip"], Name: "tool.zip" }],
+    Requires: [{ Name: "Schema", Version: "2" }],
+    PinnedVersionName: "v0",
+    Sharing: { Public: true },
+    DocumentDeletionPolicy: "Protect",
+    AdoptExisting: true,
+    Tags: [{ Key: "team", Value: "ops" }],
+  };
+  assert.deepEqual(properties(document), expected);
+  assert.equal(properties(newDocument({ pin: VersionPin.byNumber(3) })).PinnedVersionNumber, 3);
+  // UpdateMethod has one value, which is the default.
+  const covered = [...Object.keys(expected), "PinnedVersionNumber", "UpdateMethod", ...ATTRIBUTES];
+  assert.deepEqual(covered.sort(), Object.keys(schema.properties).sort());
+});
+
+test("every attribute and every deletion policy of the schema is offered", () => {
+  const document = newDocument();
+  const values = Object.values(document).filter((value) => typeof value === "string" || Array.isArray(value));
+  const reached = values.map((value) => document.stack.resolve(value)["Fn::GetAtt"]?.[1]).filter(Boolean);
+  assert.deepEqual(new Set(reached), new Set(ATTRIBUTES));
+  const policies = Object.values(DocumentDeletionPolicy).map((policy) => policy.value);
+  assert.deepEqual(policies.filter(Boolean), schema.properties.DocumentDeletionPolicy.enum);
+});
+
+test("the L1 takes an object, tokens for its structures, and tags from both sides", () => {
+  const stack = newStack();
+  const sharing = cdk.Fn.conditionIf("Shared", { AccountIds: [A] }, cdk.Aws.NO_VALUE);
+  new cdk.CfnCondition(stack, "Shared", { expression: cdk.Fn.conditionEquals(cdk.Aws.STACK_NAME, "x") });
+  const resource = new CfnDocument(stack, "Doc", {
+    content: { mainSteps: [] },
+    sharing,
+    tags: [{ key: "a", value: "1" }],
+  });
+  cdk.Tags.of(resource).add("b", "2");
+  assert.deepEqual(properties(resource), {
+    Content: { mainSteps: [] },
+    Sharing: { "Fn::If": ["Shared", { AccountIds: [A] }, { Ref: "AWS::NoValue" }] },
+    Tags: [
+      { Key: "a", Value: "1" },
+      { Key: "b", Value: "2" },
+    ],
+  });
+  refused(() => new CfnDocument(stack, "Empty", {}), "content");
+});
+
+test("a condition chooses the deletion policy, and a removal policy is CloudFormation's own", () => {
+  const stack = newStack();
+  const [production, staging] = ["Production", "Staging"].map(
+    (id) => new cdk.CfnCondition(stack, id, { expression: cdk.Fn.conditionEquals(cdk.Aws.STACK_NAME, id) }),
+  );
+  const { DELETE, PROTECT, RETAIN, ifCondition } = DocumentDeletionPolicy;
+  const document = newDocument(
+    { deletionPolicy: ifCondition(production, PROTECT, ifCondition(staging, RETAIN, DELETE)) },
+    stack,
+  );
+  document.applyRemovalPolicy(cdk.RemovalPolicy.RETAIN);
+  const [{ Properties, DeletionPolicy, UpdateReplacePolicy }] = resources(document);
+  assert.deepEqual(Properties.DocumentDeletionPolicy, {
+    "Fn::If": ["Production", "Protect", { "Fn::If": ["Staging", "Retain", "Delete"] }],
+  });
+  assert.deepEqual([DeletionPolicy, UpdateReplacePolicy], ["Retain", "Retain"]);
+  assert.equal(resources(newDocument({ removalPolicy: cdk.RemovalPolicy.RETAIN }))[0].DeletionPolicy, "Retain");
+});
+
+test("shares from props and methods add up, without blanks, padding or repeats", () => {
+  const document = newDocument({ sharing: { accountIds: [B] } });
+  document.shareWith(...` ${A}, ${B},`.split(","));
+  document.shareLatestVersionWith(333333333333);
+  document.shareAllVersionsWith("044444444444");
+  const expected = {
+    AccountIds: [B, A],
+    LatestVersionAccountIds: ["333333333333"],
+    AllVersionsAccountIds: ["044444444444"],
+  };
+  assert.deepEqual(properties(document).Sharing, expected);
+});
+
+test("sharing with nobody is declared, so that it revokes", () => {
+  const document = newDocument();
+  document.shareWith();
+  assert.deepEqual([properties(document).Sharing, properties(newDocument({ sharing: {} })).Sharing], [{}, {}]);
+});
+
+test("a list parameter is shared with, alone or beside other accounts", () => {
+  const shared = (...others) => {
+    const document = newDocument();
+    const parameter = new cdk.CfnParameter(document.stack, "Accounts", { type: "CommaDelimitedList" });
+    document.shareWith(...others, ...parameter.valueAsList);
+    return properties(document).Sharing.AccountIds;
+  };
+  assert.deepEqual(shared(), { Ref: "Accounts" });
+  const joined = { "Fn::Join": ["", [`${A},`, { "Fn::Join": [",", { Ref: "Accounts" }] }]] };
+  assert.deepEqual(shared(A), { "Fn::Split": [",", joined] });
+});
+
+test("a bad account is refused with its value and the remedy", () => {
+  const cases = {
+    11111111111: "leading zero",
+    all: "sharing.public",
+    "ou-ab12-cdefgh34": "OU",
+    "1111-1111-1111": "nothing between",
+  };
+  for (const [account, remedy] of Object.entries({ ...cases, [`${A},${B}`]: "entry of its own" })) {
+    refused(() => newDocument().shareWith(account), "Stack/Doc", account, remedy);
+  }
+  refused(() => newDocument({ sharing: { accountIds: [A] } }).shareAllVersionsWith(A), A, "Keep it in one");
+  refused(() => newDocument({ sharing: { public: true } }).shareWith(A), A, "public");
+  const accounts = (count) => Array.from({ length: count }, (_, index) => String(1e11 + index));
+  newDocument().shareWith(...accounts(1000));
+  refused(() => newDocument().shareWith(...accounts(1001)), "1001", "1000");
+});
+
+test("a bad name is refused with its value and the remedy, and a token is let through", () => {
+  for (const documentName of ["ab", "Patch fleet", "Größe", "x".repeat(129)]) {
+    refused(() => newDocument({ documentName }), documentName, "3 to 128");
+  }
+  refused(() => newDocument({ documentName: "AWS-Mine" }), "AWS-Mine", "reserves");
+  refused(() => newDocument({ versionName: "v 1" }), "versionName", '"v 1"');
+  refused(() => newDocument({ targetType: "AWS::EC2::Instance" }), "targetType", "/AWS::EC2::Instance");
+  refused(() => VersionPin.byNumber(0), "0", "from 1");
+  refused(
+    () => Document.fromDocumentName(newStack(), "Doc", `arn:aws:ssm:eu-west-1:${A}:document/Doc`),
+    "fromDocumentArn",
+  );
+  refused(() => Document.fromDocumentArn(newStack(), "Doc", "PatchFleet"), "PatchFleet", "document/NAME");
+  assert.ok(properties(newDocument({ documentName: `${cdk.Aws.STACK_NAME}-patch` })).Name["Fn::Join"]);
+});
+
+test("an imported document is addressed as SSM will find it", () => {
+  const stack = newStack();
+  const arn = (account, resource) => `arn:aws:ssm:eu-west-1:${account}:${resource}`;
+  const seen = (document) => [
+    document.documentArn,
+    document.documentRef.documentName,
+    document.automationDefinitionArn,
+  ];
+  const expected = (account, name, reference = name) => [
+    arn(account, `document/${name}`),
+    reference,
+    arn(account, `automation-definition/${name}:$DEFAULT`),
+  ];
+  assert.deepEqual(seen(Document.fromDocumentName(stack, "Own", "Patch")), expected(stack.account, "Patch"));
+  assert.deepEqual(
+    seen(Document.fromDocumentName(stack, "Amazons", "AWS-RestartEC2Instance")),
+    expected("", "AWS-RestartEC2Instance"),
+  );
+  const shared = arn(A, "document/Patch");
+  assert.deepEqual(seen(Document.fromDocumentArn(stack, "Shared", shared)), expected(A, "Patch", shared));
+});
+
+test("documents imported into a stack of any environment, or by a token, are addressed too", () => {
+  const stack = new cdk.Stack(newStack().node.root, "Anywhere");
+  const reference = (document) => stack.resolve(document.documentRef.documentName);
+  assert.equal(reference(Document.fromDocumentName(stack, "Own", "Patch")), "Patch");
+  assert.equal(reference(Document.fromDocumentName(stack, "Amazons", "AWS-RunShellScript")), "AWS-RunShellScript");
+  const arn = new cdk.CfnParameter(stack, "Arn").valueAsString;
+  assert.deepEqual(reference(Document.fromDocumentArn(stack, "Given", arn)), { Ref: "Arn" });
+});
+
+test("an asset is attached under its own name, by a key that follows its content, with a word on access", () => {
+  const attached = (path) => {
+    const document = newDocument({ attachments: [Attachment.fromAsset(path)] });
+    Annotations.fromStack(document.stack).hasInfo("/Stack/Doc", Match.stringLikeRegexp("attachmentBucketArns"));
+    return properties(document).Attachments[0];
+  };
+  const [one, two] = ["one", "two"].map((content) => attached(saved("tool.py", content)));
+  assert.deepEqual([one.Key, one.Name], ["S3FileUrl", "tool.py"]);
+  assert.match(one.Values[0], /^s3:\/\/cdk-hnb659fds-assets-123456789012-eu-west-1\/[0-9a-f]{64}\.py$/);
+  assert.notEqual(one.Values[0], two.Values[0]);
+  assert.match(attached(`${dirname(saved("tool.py", ""))}/`).Name, /^in-\w+\.zip$/);
+  refused(() => attached(saved("my tool.py", "")), "my tool.py", "Give it a name");
+});
+
+test("a folder of a bucket is a source", () => {
+  const stack = newStack();
+  const attachments = [
+    Attachment.fromBucketFolder(cdk.aws_s3.Bucket.fromBucketName(stack, "Bucket", "releases"), "v1/"),
+  ];
+  assert.deepEqual(properties(newDocument({ attachments }, stack)).Attachments, [
+    { Key: "SourceUrl", Values: ["s3://releases/v1"] },
+  ]);
+});

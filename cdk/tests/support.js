@@ -1,0 +1,53 @@
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+const cdk = require("aws-cdk-lib");
+const { Template } = require("aws-cdk-lib/assertions");
+const { Document, DocumentContent } = require("..");
+
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "cdk-tests-"));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+
+const SCRIPT = 'schemaVersion: "2.2"\nmainSteps: []\n';
+const TYPE = "Versioned::SSM::Document";
+const [A, B] = ["111111111111", "222222222222"];
+
+function newStack() {
+  const context = { "@aws-cdk/core:enablePartitionLiterals": true };
+  const app = new cdk.App({ outdir: fs.mkdtempSync(path.join(scratch, "out-")), context });
+  return new cdk.Stack(app, "Stack", { env: { account: "123456789012", region: "eu-west-1" } });
+}
+
+function newDocument(props = {}, stack = newStack(), id = "Doc") {
+  const document = new Document(stack, id, { content: DocumentContent.fromString(SCRIPT), ...props });
+  document.node.defaultChild.overrideLogicalId(id);
+  return document;
+}
+
+function resources(construct, type = TYPE) {
+  return Object.values(Template.fromStack(cdk.Stack.of(construct)).findResources(type));
+}
+
+function properties(construct, type = TYPE) {
+  return resources(construct, type).at(-1).Properties;
+}
+
+function saved(name, content) {
+  const file = path.join(fs.mkdtempSync(path.join(scratch, "in-")), name);
+  fs.writeFileSync(file, content);
+  return file;
+}
+
+function refused(action, ...words) {
+  assert.throws(action, ({ message }) => {
+    assert.deepEqual(
+      words.filter((word) => !message.includes(word)),
+      [],
+      message,
+    );
+    return true;
+  });
+}
+
+module.exports = { A, B, SCRIPT, TYPE, newDocument, newStack, properties, refused, resources, saved };
