@@ -6,6 +6,7 @@ import { Construct } from "constructs";
 import { AssociationTarget, ComplianceSeverity, SyncCompliance, Threshold } from "./association-values";
 import type { IDocument } from "./document-base";
 import { isKnown, refuse } from "./private/refuse";
+import { outermostStack } from "./private/stacks";
 
 /** Where the output of each run goes. The nodes write it, so their own role needs the access. */
 export interface OutputLocation {
@@ -140,7 +141,7 @@ export class Association extends Resource implements ssm.IAssociationRef {
     if (["0", "0%"].includes(props.maxConcurrency?.value ?? "")) {
       refuse(this, `maxConcurrency is ${props.maxConcurrency?.value}, so nothing would run. Give at least 1.`);
     }
-    if (!props.documentVersion && document.releasedVersion && document.stack !== this.stack) {
+    if (!props.documentVersion && document.releasedVersion && outermostStack(document) !== outermostStack(this)) {
       refuse(
         this,
         `${document.node.path} is in another stack, and an exported version could never change. Use its ` +

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import { Stack, Token } from "aws-cdk-lib";
 import { Construct } from "constructs";
-import { DocumentFormat } from "./schema.generated";
+import { DocumentFormat, DocumentType } from "./schema.generated";
 
 const FORMAT_OF_EXTENSION: Record<string, DocumentFormat | undefined> = {
   ".json": DocumentFormat.JSON,
@@ -40,11 +40,11 @@ export class DocumentContent {
   /** An object, stored as JSON, in which tokens resolve. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- jsii's type for JSON
   public static fromObject(document: { [key: string]: any }): DocumentContent {
-    // SSM wants text there, and 2.0 is 2 to JavaScript.
-    const { schemaVersion } = document;
-    const isNumber = typeof schemaVersion === "number" && !Token.isUnresolved(schemaVersion);
-    const typed = isNumber ? { ...document, schemaVersion: schemaVersion.toFixed(1) } : document;
-    return new DocumentContent((scope) => Stack.of(scope).toJsonString(typed), DocumentFormat.JSON);
+    const render = (scope: Construct, type: DocumentType) =>
+      Stack.of(scope).toJsonString(
+        type === DocumentType.APPLICATION_CONFIGURATION ? document : withTextVersion(document),
+      );
+    return new DocumentContent(render, DocumentFormat.JSON);
   }
 
   /**
@@ -52,13 +52,20 @@ export class DocumentContent {
    * @param path The file that it came from, if any.
    */
   private constructor(
-    private readonly text: (scope: Construct) => string,
+    private readonly text: (scope: Construct, type: DocumentType) => string,
     public readonly format?: DocumentFormat,
     public readonly path?: string,
   ) {}
 
-  /** The string for the template of the stack that `scope` is in. */
-  public render(scope: Construct): string {
-    return this.text(scope);
+  /** @internal */
+  public _render(scope: Construct, type: DocumentType): string {
+    return this.text(scope, type);
   }
+}
+
+/** SSM wants text there, and 2.0 is 2 to JavaScript. An application's configuration is the application's to define. */
+function withTextVersion(document: Record<string, unknown>): Record<string, unknown> {
+  const { schemaVersion: version } = document;
+  if (typeof version !== "number" || Token.isUnresolved(version)) return document;
+  return { ...document, schemaVersion: Number.isInteger(version) ? version.toFixed(1) : String(version) };
 }

@@ -247,10 +247,11 @@ export class Document extends DocumentBase {
     this.shares = new Shares(this, sharing?.public);
     if (sharing) LISTS.forEach((list) => this.shares.add(list, sharing[list] ?? []));
 
+    const type = props.documentType ?? DocumentType.COMMAND;
     const resource = new CfnDocument(this, "Resource", {
       name: this.physicalName,
       documentType: props.documentType,
-      content: content.render(this),
+      content: content._render(this, type),
       documentFormat: content.format,
       versionName,
       displayName,
@@ -269,7 +270,6 @@ export class Document extends DocumentBase {
     });
     if (props.removalPolicy) this.applyRemovalPolicy(props.removalPolicy);
     if (props.checkContent ?? true) {
-      const type = props.documentType ?? DocumentType.COMMAND;
       const faults = () => contentFaults(this.stack.resolve(resource.content), type, content.format);
       this.node.addValidation({ validate: () => faults().map((fault) => `${content.path ?? "The content"} ${fault}`) });
     }

@@ -8,6 +8,7 @@ import { BucketDeployment, Source } from "aws-cdk-lib/aws-s3-deployment";
 import { Construct, IConstruct } from "constructs";
 import { refuse } from "./private/refuse";
 import { checkAccount } from "./private/shares";
+import { outermostStack } from "./private/stacks";
 import { check, include, textOf, Values } from "./private/templates";
 import { CfnDocument } from "./schema.generated";
 
@@ -204,9 +205,4 @@ function usesInSameStack(registration: Construct): string[] {
       "template with a type that is not registered yet, so the first deploy would fail. Give the registration a stack " +
       "of its own, and make this one depend on it.",
   ];
-}
-
-function outermostStack(construct: IConstruct): Stack {
-  const stack = Stack.of(construct);
-  return stack.nestedStackParent ? outermostStack(stack.nestedStackParent) : stack;
 }

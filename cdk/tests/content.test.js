@@ -32,7 +32,19 @@ test("an object keeps every type, what is empty, and what looks like an intrinsi
     f: null,
   };
   assert.deepEqual(JSON.parse(rendered(fromObject(object)).Content), object);
-  assert.equal(rendered(fromObject({ schemaVersion: 2.0 })).Content, '{"schemaVersion":"2.0"}');
+});
+
+test("a numeric schemaVersion becomes text, except in an application's own configuration", () => {
+  const stored = (schemaVersion, documentType) =>
+    JSON.parse(rendered(fromObject({ schemaVersion }), { documentType }).Content).schemaVersion;
+  assert.deepEqual([stored(2.0), stored(0.3), stored(2, "ApplicationConfiguration")], ["2.0", "0.3", 2]);
+});
+
+test("content may refer to another stack", () => {
+  const stack = newStack();
+  const other = new cdk.Stack(stack.node.root, "Other", { env: { account: stack.account, region: stack.region } });
+  const content = fromObject({ queue: new cdk.aws_sqs.Queue(other, "Queue").queueUrl });
+  assert.match(JSON.stringify(properties(newDocument({ content }, stack)).Content), /Fn::(ImportValue|GetStackOutput)/);
 });
 
 test("tokens resolve, and a number stays one", () => {
