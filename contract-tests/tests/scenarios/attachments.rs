@@ -215,3 +215,38 @@ fn a_named_version_with_attachments_does_not_match_a_template_without_them() {
     stack.update(plain("two")).ok();
     stack.update(doc("one", json!({"VersionName": "first"}))).refused("InvalidRequest", &["belongs to version 1"]);
 }
+
+#[test]
+fn a_failed_version_cannot_be_pinned() {
+    in_every_world(|world| {
+        let stack = deployed(world, plain("one"));
+        break_source(world, NEW);
+        assert!(!stack.clone().update(attached("two", NEW)).succeeded());
+        let pinned = stack.clone().update(doc("one", json!({"PinnedVersionNumber": 2})));
+        pinned.refused("InvalidRequest", &["no such version is Active"]);
+    });
+}
+
+#[test]
+fn an_update_repairs_a_document_whose_first_version_failed() {
+    let world = World::default();
+    break_source(&world, OLD);
+    let mut stack = world.stack("prod");
+    stack.create(attached("one", OLD)).fails("NotStabilized", &["version 1"]);
+    stack.update(attached("two", NEW)).ok();
+    assert_eq!(world.history(), "1:failed *2:two");
+}
+
+#[test]
+fn trying_a_failed_version_again_does_not_search_the_history() {
+    let calls = |versions: u32| {
+        let world = World::default();
+        let mut stack = deployed(&world, plain("0"));
+        (1..versions).for_each(|number| drop(stack.update(plain(&number.to_string()))));
+        break_source(&world, NEW);
+        assert!(!stack.clone().update(attached("next", NEW)).succeeded());
+        break_source(&world, "nothing");
+        stack.update(attached("next", NEW)).ok().calls.len()
+    };
+    assert_eq!(calls(2), calls(12));
+}

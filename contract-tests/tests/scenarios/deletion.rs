@@ -305,3 +305,11 @@ fn shares_are_not_put_back_once_the_delete_turns_out_to_have_worked() {
         assert_eq!((world.history().as_str(), world.shares()), (history, vec![]));
     }
 }
+
+#[test]
+fn a_failed_delete_that_revoked_nothing_does_not_say_that_it_put_shares_back() {
+    let world = World::default();
+    let stack = deployed(&world, plain("one"));
+    deny(&world, DELETE);
+    assert!(!stack.delete().refused("AccessDenied", &[]).message().contains("put back"));
+}

@@ -328,3 +328,11 @@ fn a_surprising_hash_on_a_new_version_is_checked_against_its_bytes() {
     world.ssm.inject(described_with("/Document/Hash", &"0".repeat(64)).always());
     world.stack("prod").create(plain("one")).ok().wrote(&[CREATE]);
 }
+
+#[test]
+fn a_version_that_ssm_reports_otherwise_is_not_written_again() {
+    let world = World::default();
+    world.ssm.inject(described_with("/Document/TargetType", "/AWS::S3::Bucket").always());
+    let created = world.stack("prod").create(doc("one", json!({"TargetType": "/"})));
+    created.fails("NotStabilized", &["reports other content or properties"]).wrote(&[CREATE]);
+}

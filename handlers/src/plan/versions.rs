@@ -93,7 +93,7 @@ impl<'a> Versions<'a> {
             ),
         );
         match self.stage {
-            Stage::Written { named, .. } if number != self.document.default => {
+            Stage::Written { named, .. } => {
                 let refusal = Refusal { named: *named, as_duplicate: false, failure };
                 Err(Step::Advance(Stage::Refused { refusal, candidate: None }))
             }
