@@ -1,5 +1,6 @@
 //! The provider as Lambda runs it: the handlers, wired to the AWS SDK and to the user's log group.
 
+mod https;
 mod logs;
 mod payload;
 mod ssm;
@@ -11,7 +12,6 @@ use std::time::Duration;
 use aws_sdk_ssm::config::retry::RetryConfig;
 use aws_sdk_ssm::config::timeout::TimeoutConfig;
 use aws_sdk_ssm::config::{BehaviorVersion, Credentials, HttpClient, IdentityCache, Region, SharedCredentialsProvider};
-use aws_smithy_http_client::tls;
 use aws_types::SdkConfig;
 use futures_util::FutureExt;
 use protocol::{ErrorCode, ProgressEvent, Request};
@@ -31,8 +31,7 @@ pub struct Provider {
 
 impl Default for Provider {
     fn default() -> Self {
-        let tls = tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring);
-        Self::with_http_client(aws_smithy_http_client::Builder::new().tls_provider(tls).build_https())
+        Self::with_http_client(https::client())
     }
 }
 
