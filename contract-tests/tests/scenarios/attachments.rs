@@ -250,3 +250,68 @@ fn trying_a_failed_version_again_does_not_search_the_history() {
     };
     assert_eq!(calls(2), calls(12));
 }
+
+/// A stack that has taken over a document with files, and does not declare them.
+fn carrying(world: &World) -> Client<'_> {
+    deployed(world, under("Retain", attached("one", OLD))).delete().ok();
+    deployed(world, under("Retain", plain("one")))
+}
+
+#[test]
+fn the_rollback_of_a_refused_update_keeps_undeclared_files_that_it_named() {
+    in_every_world(|world| {
+        let mut stack = carrying(world);
+        stack.update(under("Never", attached("one", OLD))).refused("InvalidRequest", &[]);
+        stack.roll_back().ok().wrote(&[]);
+    });
+}
+
+#[test]
+fn a_rollback_at_the_cap_returns_to_undeclared_files_from_the_same_source() {
+    let world = World::default();
+    world.configure(|settings| settings.max_versions = 2);
+    let mut stack = carrying(&world);
+    stack.update(under("Retain", attached("two", OLD))).ok();
+    assert_eq!(stack.roll_back().model()["DefaultVersion"], "1");
+}
+
+#[test]
+fn files_can_be_dropped_once_a_version_was_made_with_them_whatever_cloud_control_did() {
+    let world = World::default();
+    let mut stack = carrying(&world);
+    stack.update(attached("two", OLD)).ok();
+    world.cloud_control().patch(|model| model["Tags"] = json!([{"Key": "team"}])).ok();
+    stack.update(plain("two")).ok();
+    assert!(files(&world).is_null());
+}
+
+#[test]
+fn the_rollback_of_an_update_that_only_declared_the_files_keeps_them() {
+    let world = World::default();
+    let mut stack = carrying(&world);
+    stack.update(under("Retain", attached("one", OLD))).ok();
+    stack.roll_back().ok().wrote(&[]);
+}
+
+#[test]
+fn the_rollback_of_a_refused_drop_accepts_the_named_version_as_it_did_before() {
+    let world = World::default();
+    let named = |mut properties: Value| {
+        properties["VersionName"] = "second".into();
+        properties
+    };
+    let mut outside = named(attached("one", OLD));
+    outside["DisplayName"] = "Theirs".into();
+    world.outside(CREATE, outside);
+    let mut stack = world.stack("prod");
+    stack.import(named(attached("one", OLD)));
+    stack.update(named(doc("one", json!({"DisplayName": "Theirs"})))).refused("InvalidRequest", &["belongs to"]);
+    stack.roll_back().ok();
+}
+
+#[test]
+fn an_empty_list_drops_undeclared_files() {
+    let world = World::default();
+    carrying(&world).update(doc("one", json!({"Attachments": []}))).ok();
+    assert!(files(&world).is_null());
+}

@@ -49,7 +49,11 @@ pub fn plan(address: &Address, apply: &Apply, stage: &Stage, observed: &Observed
     };
 
     // Under a pin only the tags say which version is declared, so they are set before the default moves and cleared after.
-    let record = with_holder(apply, record, holder.number, holder.name.is_some());
+    let mut record = with_holder(apply, record, holder.number, holder.name.is_some());
+    // Only a stack's model counts: Cloud Control's lacks `Attachments` because READ does.
+    if apply.asker.is_some() && apply.declared.model.attachments.is_none() && !holder.attached_files.is_empty() {
+        record.attachments.undeclared = Some(holder.number);
+    }
     if pinned.is_some() {
         tags::converge(apply, &record, document)?;
     }

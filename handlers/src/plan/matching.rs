@@ -37,7 +37,8 @@ fn sources<'a>(Standard { apply, current, ledger }: &Standard<'a>, observed: &Ob
     };
     // The rollback of an update that never got its sources in place must not strip the ones that were there.
     let were_in_use = current.attached_files.is_empty()
-        || (ledger.sources_of(current.number).is_none_or(|in_use| in_use == dropped)
+        || (ledger.undeclared != Some(current.number)
+            && ledger.sources_of(current.number).is_none_or(|in_use| in_use == dropped)
             && (keeps_content(apply, old) || !holds(apply, current, false, observed)?));
     Ok(if were_in_use { Sources::Dropped(dropped) } else { Sources::CarriedOver })
 }
@@ -93,7 +94,10 @@ pub fn was_declared_before(apply: &Apply, version: &Version) -> bool {
         old.model.version_name == version.name
             && keeps_content(apply, old)
             && properties.all(|(declared, live)| declared.is_none() || declared == live)
-            && (attachments(&old.model).is_empty() || !version.attached_files.is_empty())
+            && match (attachments(&old.model).is_empty(), version.attached_files.is_empty()) {
+                (true, false) => attachments(&apply.declared.model).is_empty(),
+                (had_none, has_none) => had_none == has_none,
+            }
     })
 }
 
@@ -135,7 +139,7 @@ fn sources_fit(Standard { apply, current, ledger }: &Standard, sources: Sources,
         // A rollback may have to return to a version whose files no template declared.
         Sources::Dropped(dropped) => {
             let has_them = version.number == current.number || ledger.sources_of(version.number) == Some(&dropped);
-            return if has_them { Fit::Differs } else { Fit::Nearly };
+            return if has_them && ledger.undeclared != Some(version.number) { Fit::Differs } else { Fit::Nearly };
         }
         Sources::CarriedOver => {
             let files = |version: &Version| BTreeSet::from_iter(version.attached_files.clone());

@@ -3,38 +3,47 @@
 /// What fits in one tag.
 const ENTRY_LIMIT: usize = 9;
 const UNKNOWN: &str = "-";
+const UNDECLARED: &str = "undeclared=";
 
-/// Ascending `(first version, fingerprint)`: an entry holds for every version up to the next entry.
-///
-/// An entry is written before its version, whose number cannot be predicted. So a version is recognised even if the
-/// answer to the call that made it is lost.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Ledger(Vec<(u32, String)>);
+pub struct Ledger {
+    /// Ascending `(first version, fingerprint)`: an entry holds for every version up to the next entry.
+    ///
+    /// An entry is written before its version, whose number cannot be predicted. So a version is recognised even if the
+    /// answer to the call that made it is lost.
+    entries: Vec<(u32, String)>,
+    /// The last version that a template accepted with files that it did not declare. Going back to that template looks
+    /// just like dropping them.
+    pub undeclared: Option<u32>,
+}
 
 impl Ledger {
     pub fn parse(text: &str) -> Self {
         let entry =
             |word: &str| word.split_once(':').and_then(|(first, sources)| Some((first.parse().ok()?, sources.into())));
-        Self(text.split_whitespace().filter_map(entry).collect())
+        let undeclared = text.split_whitespace().find_map(|word| word.strip_prefix(UNDECLARED)?.parse().ok());
+        Self { entries: text.split_whitespace().filter_map(entry).collect(), undeclared }
     }
 
     pub fn to_text(&self) -> Option<String> {
-        let words: Vec<String> = self.0.iter().map(|(first, sources)| format!("{first}:{sources}")).collect();
+        let entries = self.entries.iter().map(|(first, sources)| format!("{first}:{sources}"));
+        let words: Vec<String> = entries.chain(self.undeclared.map(|number| format!("{UNDECLARED}{number}"))).collect();
         (!words.is_empty()).then(|| words.join(" "))
     }
 
     pub fn sources_of(&self, version: u32) -> Option<&str> {
-        let (_, sources) = self.0.iter().rfind(|(first, _)| *first <= version)?;
+        let (_, sources) = self.entries.iter().rfind(|(first, _)| *first <= version)?;
         Some(sources.as_str()).filter(|sources| *sources != UNKNOWN)
     }
 
     /// The ledger in which every version after `latest` has these sources.
     pub fn expecting(&self, latest: u32, sources: Option<&str>) -> Self {
-        let mut ledger = Self(self.0.iter().filter(|(first, _)| *first <= latest).cloned().collect());
+        let mut ledger = self.clone();
+        ledger.entries.retain(|(first, _)| *first <= latest);
         if ledger.sources_of(latest) != sources {
-            ledger.0.push((latest + 1, sources.unwrap_or(UNKNOWN).into()));
+            ledger.entries.push((latest + 1, sources.unwrap_or(UNKNOWN).into()));
         }
-        ledger.0.drain(..ledger.0.len().saturating_sub(ENTRY_LIMIT));
+        ledger.entries.drain(..ledger.entries.len().saturating_sub(ENTRY_LIMIT));
         ledger
     }
 }
@@ -47,7 +56,8 @@ mod tests {
     fn a_full_ledger_fits_in_a_tag_and_forgets_the_oldest_sources() {
         let versions = 99_999_900..99_999_920;
         let add = |ledger: Ledger, latest| ledger.expecting(latest, Some(&format!("{latest:016}")));
-        let ledger = versions.fold(Ledger::default(), add);
+        let ledger = versions.fold(Ledger::parse("undeclared=99999899"), add);
+        assert_eq!(Ledger::parse(&ledger.to_text().unwrap()).undeclared, Some(99_999_899));
         assert!(ledger.to_text().unwrap().len() <= 256);
         assert_eq!(ledger.sources_of(99_999_920), Some("0000000099999919"));
         assert_eq!(ledger.sources_of(99_999_901), None);

@@ -13,7 +13,7 @@ use std::panic::catch_unwind;
 use fastrand::Rng;
 
 use crate::prelude::*;
-use promises::Promises;
+use promises::{Promises, repeat_makes_a_version};
 use story::tell;
 
 const STEPS: usize = 8;
@@ -66,13 +66,16 @@ impl<'a> History<'a> {
             None => self.world.run(request),
         });
         let is_apply = request["action"] != "DELETE";
-        // The one repeat that docs/semantics.md says is not free.
-        let may_carry = request["requestData"]["resourceProperties"]["Attachments"].is_null();
-        let is_exempt = may_carry
-            && outcome.message().contains("SSM keeps a property")
-            && self.world.describe("$LATEST")["AttachmentsInformation"].is_array();
-        if outcome.succeeded() && is_apply && !is_exempt && self.random.u8(..4) == 0 {
-            self.promises.watch(client, request, || self.world.run(request)).ok().wrote(&[]);
+        let model = &request["requestData"]["resourceProperties"];
+        if outcome.succeeded()
+            && is_apply
+            && !repeat_makes_a_version(self.world, model, &outcome)
+            && self.random.u8(..4) == 0
+        {
+            let repeated = self.promises.watch(client, request, || self.world.run(request));
+            // The ledger is written ahead of a version, even one that SSM refuses again.
+            let is_refused = repeated.ok().message().contains("would not take another version");
+            assert!(repeated.writes().all(|call| is_refused && call.action == TAG), "{:?}", repeated.actions());
         }
         outcome
     }

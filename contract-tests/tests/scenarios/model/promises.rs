@@ -189,7 +189,14 @@ impl<'a> Promises<'a> {
         let holder = world.describe(reported["DocumentVersion"].as_str().unwrap());
         assert_eq!((&holder["Description"], &holder["Status"]), (&json!(marker(&model["Content"])), &json!("Active")));
         let default = model.get("PinnedVersionNumber").unwrap_or(&reported["DocumentVersion"]);
-        assert_eq!(holder["DefaultVersion"], default.to_string().replace('"', ""));
+        let default = default.to_string().replace('"', "");
+        // An overlapping invocation is a repeat too, and promotes its own copy.
+        let is_copy = repeat_makes_a_version(world, model, outcome)
+            && world.describe("$DEFAULT")["Description"] == holder["Description"];
+        assert!(
+            holder["DefaultVersion"] == default || (is_copy && model["PinnedVersionNumber"].is_null()),
+            "{default}"
+        );
         assert!(model["Attachments"].is_null() || holder["AttachmentsInformation"].is_array());
         if model["Sharing"].is_null() {
             assert!(world.shares() == before.shares || world.shares().is_empty());
@@ -211,4 +218,11 @@ impl<'a> Promises<'a> {
             assert!(["Retain", "RetainIfShared", "RetainUnshared"].into_iter().any(applies), "kept without cause");
         }
     }
+}
+
+/// The one repeat that docs/semantics.md says is not free.
+pub fn repeat_makes_a_version(world: &World, model: &Value, outcome: &Outcome) -> bool {
+    model["Attachments"].is_null()
+        && outcome.message().contains("SSM keeps a property")
+        && (world.describe("$LATEST")["AttachmentsInformation"].is_array() || world.history().contains("failed"))
 }
