@@ -95,12 +95,24 @@ def test_cfn_test_against_the_package(tmp_path):
         assert_contract_holds(aws, tmp_path, "ContractSharing")
 
 
+@pytest.fixture
+def own_crates_unbuilt():
+    """In one target folder, cargo takes a build of this checkout and a build of its last commit for each other."""
+    crates = [f"--package={name}" for name in ("grammar", "handlers", "protocol", "versioned-ssm-document")]
+    clean = ["cargo", "clean", "--release", "--target-dir", TARGET, *crates]
+    subprocess.run(clean, cwd=ROOT, check=True)
+    yield
+    subprocess.run(clean, cwd=ROOT, check=True)
+
+
 @pytest.mark.package
+@pytest.mark.usefixtures("own_crates_unbuilt")
 def test_cfn_test_against_cargo_install(project):
     """It builds the last commit, with the flags of `make package` so that the libraries are not compiled again."""
     flags = f"build.rustflags=['--remap-path-prefix={os.environ.get('CARGO_HOME', Path.home() / '.cargo')}=cargo']"
     source = ["--git", ROOT.as_uri(), "versioned-ssm-document"]
     command = ["cargo", "install", "--locked", *source, "--root", project, "--target-dir", TARGET, "--config", flags]
-    subprocess.run(command, cwd=project, check=True)
+    built = subprocess.run([*command, "--color=never"], cwd=project, capture_output=True, text=True, check=False)
+    assert (built.returncode, "Compiling handlers" in built.stderr) == (0, True), built.stderr
     with local_aws(code=archive({"bootstrap": (project / "bin" / "bootstrap").read_bytes()})) as aws:
         assert_contract_holds(aws, project, "ContractSharing")
