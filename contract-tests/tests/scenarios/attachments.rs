@@ -315,3 +315,13 @@ fn an_empty_list_drops_undeclared_files() {
     carrying(&world).update(doc("one", json!({"Attachments": []}))).ok();
     assert!(files(&world).is_null());
 }
+
+#[test]
+fn an_earlier_version_with_the_dropped_files_does_not_match() {
+    let world = World::default();
+    let mut first = attached("one", OLD);
+    first["VersionName"] = "first".into();
+    let mut stack = deployed(&world, first);
+    stack.update(attached("two", OLD)).ok();
+    stack.update(doc("one", json!({"VersionName": "first"}))).refused("InvalidRequest", &["belongs to version 1"]);
+}
