@@ -9,7 +9,7 @@ import { Construct, IConstruct } from "constructs";
 import { refuse } from "./private/refuse";
 import { checkAccount } from "./private/shares";
 import { outermostStack } from "./private/stacks";
-import { check, include, textOf, Values } from "./private/templates";
+import { check, include, load, textOf, Values } from "./private/templates";
 import { CfnDocument } from "./schema.generated";
 
 /** The package, and the limits of the role that the type acts as, whoever deploys. */
@@ -189,7 +189,7 @@ function checkedValues(scope: Construct, props: TypeRegistrationProps): Values {
     AttachmentBucketArns: props.attachmentBucketArns?.join(","),
     LogRetentionDays: props.logRetention,
   };
-  check(scope, "type", values);
+  check(scope, load("type"), values);
   return values;
 }
 

@@ -15,6 +15,10 @@ interface Parameter {
   readonly MaxValue?: number;
 }
 
+interface Template {
+  readonly Parameters: Record<string, Parameter>;
+}
+
 export type Values = Record<string, string | number | boolean | string[] | undefined>;
 
 /** The build copies the templates from the repository's `deploy` folder. */
@@ -22,13 +26,13 @@ export function textOf(name: string): string {
   return readFileSync(join(__dirname, "..", "..", "templates", `${name}.yaml`), "utf8");
 }
 
-function load(name: string): { Parameters: Record<string, Parameter> } {
-  return parseYaml(textOf(name)) as ReturnType<typeof load>;
+export function load(name: string): Template {
+  return parseYaml(textOf(name)) as Template;
 }
 
 /** Holds values to a template's own constraints, which CloudFormation no longer sees once they are written into it. */
-export function check(scope: Construct, name: string, values: Values): void {
-  for (const [key, parameter] of Object.entries(load(name).Parameters)) {
+export function check(scope: Construct, template: Template, values: Values): void {
+  for (const [key, parameter] of Object.entries(template.Parameters)) {
     const { AllowedPattern: pattern, MinValue: least = -Infinity, MaxValue: most = Infinity } = parameter;
     for (const value of [values[key]].flat().filter(isKnown)) {
       if (typeof value === "number" && !(value >= least && value <= most)) {
@@ -43,8 +47,8 @@ export function check(scope: Construct, name: string, values: Values): void {
 
 /** Leaves no parameter in the stack: `cdk deploy` would keep its old value when the default changed. */
 export function include(scope: Construct, name: string, values: Values): CfnInclude {
-  check(scope, name, values);
   const [template, stack] = [load(name), Stack.of(scope)];
+  check(scope, template, values);
   const given = Object.entries(template.Parameters).map(([key, { Default }]) => [key, values[key] ?? Default]);
   const parameters = Object.fromEntries(given);
   const known = { ...parameters, "AWS::AccountId": stack.account };

@@ -9,6 +9,12 @@ fn files(world: &World) -> Value {
     world.describe("$DEFAULT")["AttachmentsInformation"].take()
 }
 
+fn first_version() -> Value {
+    let mut properties = attached("one", OLD);
+    properties["VersionName"] = "first".into();
+    properties
+}
+
 #[test]
 fn sources_are_compared_by_their_stored_fingerprint() {
     in_every_world(|world| {
@@ -108,9 +114,7 @@ fn a_rollback_keeps_attachments_that_neither_model_declared() {
 #[test]
 fn a_rollback_keeps_an_imported_documents_undeclared_attachments_and_returns_to_them() {
     in_every_world(|world| {
-        let mut named = attached("one", OLD);
-        named["VersionName"] = "first".into();
-        world.outside(CREATE, named);
+        world.outside(CREATE, first_version());
         let mut stack = world.stack("prod");
         stack.import(doc("one", json!({"VersionName": "first"})));
         stack.update(under("Never", attached("two", NEW))).refused("InvalidRequest", &[]);
@@ -172,8 +176,7 @@ fn removing_sharing_revokes_although_new_sources_are_recorded_first() {
 #[test]
 fn a_named_version_with_attachments_cannot_lose_a_property() {
     let world = World::default();
-    let mut named = attached("one", OLD);
-    named["VersionName"] = "first".into();
+    let named = first_version();
     let mut targeted = named.clone();
     targeted["TargetType"] = "/".into();
     deployed(&world, targeted).update(named).refused("InvalidRequest", &["belongs to version 1"]);
@@ -182,9 +185,7 @@ fn a_named_version_with_attachments_cannot_lose_a_property() {
 #[test]
 fn files_that_are_carried_over_are_not_taken_for_others_of_the_same_name() {
     let world = World::default();
-    let mut first = attached("one", OLD);
-    first["VersionName"] = "first".into();
-    deployed(&world, first).update(attached("one", NEW)).ok();
+    deployed(&world, first_version()).update(attached("one", NEW)).ok();
     let back = world.cloud_control().patch(|model| model["VersionName"] = "first".into());
     back.refused("InvalidRequest", &["belongs to version 1"]);
 }
@@ -209,9 +210,7 @@ fn a_package_is_updated_and_rolled_back() {
 #[test]
 fn a_named_version_with_attachments_does_not_match_a_template_without_them() {
     let world = World::default();
-    let mut first = attached("one", OLD);
-    first["VersionName"] = "first".into();
-    let mut stack = deployed(&world, first);
+    let mut stack = deployed(&world, first_version());
     stack.update(plain("two")).ok();
     stack.update(doc("one", json!({"VersionName": "first"}))).refused("InvalidRequest", &["belongs to version 1"]);
 }
@@ -319,9 +318,7 @@ fn an_empty_list_drops_undeclared_files() {
 #[test]
 fn an_earlier_version_with_the_dropped_files_does_not_match() {
     let world = World::default();
-    let mut first = attached("one", OLD);
-    first["VersionName"] = "first".into();
-    let mut stack = deployed(&world, first);
+    let mut stack = deployed(&world, first_version());
     stack.update(attached("two", OLD)).ok();
     stack.update(doc("one", json!({"VersionName": "first"}))).refused("InvalidRequest", &["belongs to version 1"]);
 }
